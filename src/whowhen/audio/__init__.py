@@ -1,0 +1,1 @@
+"""Decoding, and reading audio in blocks."""

@@ -1,0 +1,1 @@
+"""The engines. Each module has a `Settings` dataclass and `load(settings, options)`."""

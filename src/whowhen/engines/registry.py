@@ -1,0 +1,46 @@
+"""Finding an engine by name, and reading its settings."""
+
+import importlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from whowhen.errors import OptionError
+from whowhen.job import Engine
+from whowhen.options import Options
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True}
+_BOOLEANS |= {"false": False, "no": False, "off": False, "0": False}
+
+
+def load_engine(name: str, options: Options) -> Engine:
+    """Import the engine only now, so that nobody waits for another engine's libraries."""
+    module = importlib.import_module(f"whowhen.engines.{name}")
+    engine: Engine = module.load(_settings(name, module.Settings, options.settings), options)
+    return engine
+
+
+def _settings(engine: str, kind: type, given: Mapping[str, object]) -> object:
+    types = get_type_hints(kind)
+    values = {}
+    for spelled, value in given.items():
+        key = spelled.strip().lower().replace("-", "_")
+        if key not in types:
+            known = ", ".join(types) or "none"
+            raise OptionError(f"the {engine} engine has no setting {spelled!r}; it has {known}")
+        values[key] = _value(key, types[key], str(value).strip())
+    return kind(**values)
+
+
+def _value(key: str, kind: Any, text: str) -> object:
+    if get_origin(kind) is Literal:
+        choices = {str(choice): choice for choice in get_args(kind)}
+        if text.lower() not in choices:
+            raise OptionError(f"{key} must be one of {', '.join(choices)}, not {text!r}")
+        return choices[text.lower()]
+    kind = next(iter(get_args(kind)), kind)  # X | None
+    try:
+        return _BOOLEANS[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        wanted = {bool: "true or false", int: "a whole number", float: "a number", Path: "a path"}
+        raise OptionError(f"{key} must be {wanted[kind]}, not {text!r}") from None

@@ -1,0 +1,1 @@
+"""Features of 16 kHz audio, one row a frame."""

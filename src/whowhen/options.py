@@ -1,0 +1,66 @@
+"""What a `Diarizer` can be told. The command line and the server use the same names."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from whowhen.errors import OptionError
+
+ENGINES = ("neural", "fast", "icsi", "uvigo", "ib")
+CHANNEL_MODES = ("auto", "mix", "array", "separate")
+
+Progress = Callable[[str, float], None]
+"""Called with a stage's name and the share of all the work that is done; raise to cancel."""
+
+
+@dataclass(frozen=True)
+class SpeakerCount:
+    """Bounds on the number of speakers; `most` is None where there is no upper one."""
+
+    fewest: int = 1
+    most: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.fewest < 1 or (self.most is not None and self.most < 1):
+            raise OptionError("the number of speakers must be at least 1")
+        if self.most is not None and self.most < self.fewest:
+            raise OptionError(
+                f"the minimum of {self.fewest} speakers is above the maximum of {self.most}"
+            )
+
+    @classmethod
+    def of(cls, speakers: int | tuple[int | None, int | None] | None) -> "SpeakerCount":
+        """From a number, or a (minimum, maximum) pair in which either may be None."""
+        fewest, most = speakers if isinstance(speakers, tuple | list) else (speakers, speakers)
+        return cls(1 if fewest is None else fewest, most)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The choices that hold for every recording given to one `Diarizer`."""
+
+    engine: str | None = None
+    settings: Mapping[str, object] = field(default_factory=dict)
+    exclusive: bool = False
+    channels: str | int = "auto"
+    track: int | None = None
+    models: Path | None = None
+    voice_model: str | Path | None = None
+    device: str = "cpu"
+    threads: int | None = None
+    voices: Path | None = None
+    transcribe: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.engine not in (None, *ENGINES):
+            raise OptionError(f"no engine is called {self.engine!r}: use {', '.join(ENGINES)}")
+        if self.channels not in CHANNEL_MODES and not (
+            isinstance(self.channels, int) and self.channels >= 1
+        ):
+            raise OptionError(
+                f"channels must be {', '.join(CHANNEL_MODES)} or a number from 1, "
+                f"not {self.channels!r}"
+            )
+        for name, value in (("threads", self.threads), ("track", self.track)):
+            if value is not None and value < 1:
+                raise OptionError(f"{name} must be at least 1, not {value}")
