@@ -1,7 +1,10 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from whowhen.cli.main import main
 
 ROOT = Path(__file__).parent.parent
 
@@ -17,3 +20,16 @@ def shared():
 @pytest.fixture(scope="session")
 def example():
     return ROOT / "examples" / "meeting.opus"
+
+
+@pytest.fixture
+def cli(capfd):
+    """Runs the command line in this process; gives `code`, `out` and `err`."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        code = main([str(argument) for argument in arguments])
+        out, err = capfd.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return run

@@ -19,3 +19,14 @@ class ModelError(WhowhenError, RuntimeError):
 
 class Cancelled(WhowhenError):
     """The caller asked for the work to stop."""
+
+
+def describe(error: BaseException) -> str:
+    """The cause of any error in one line, for a person to read."""
+    if isinstance(error, WhowhenError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return f"{type(error).__name__}: {error}"
