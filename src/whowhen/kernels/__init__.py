@@ -1,0 +1,1 @@
+"""What compiled loops are written with: a caching decorator and a vector type."""
