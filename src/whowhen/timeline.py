@@ -41,7 +41,8 @@ class Diarization:
     """Who spoke when in one recording.
 
     `genders` and `voiceprints` are keyed by speaker. `history` holds the turns of each
-    clustering iteration, when they were asked for. Neither it nor `voiceprints` is saved.
+    clustering iteration, when they were asked for; `unscored`, the `NOSCORE` and `NON-LEX`
+    stretches of a reference RTTM. Neither they nor `voiceprints` are saved.
     """
 
     turns: tuple[Turn, ...] = ()
@@ -57,6 +58,7 @@ class Diarization:
         default_factory=dict, compare=False, repr=False
     )
     history: tuple[tuple[Turn, ...], ...] = field(default=(), compare=False, repr=False)
+    unscored: tuple[Sound, ...] = field(default=(), repr=False)
 
     @property
     def speakers(self) -> dict[str, float]:
