@@ -1,0 +1,64 @@
+"""Who spoke when in a recording.
+
+Names are imported on first use, so that `import whowhen` and `whowhen --help` cost nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from whowhen.errors import (
+    Cancelled,
+    InputError,
+    ModelError,
+    ModelUnavailable,
+    OptionError,
+    WhowhenError,
+)
+
+if TYPE_CHECKING:
+    from whowhen.diarizer import Diarizer, diarize
+    from whowhen.formats import load, save
+    from whowhen.scoring import score
+    from whowhen.timeline import Diarization, Sound, Turn, Word
+
+__version__ = "0.1.0"
+__all__ = [
+    "Cancelled",
+    "Diarization",
+    "Diarizer",
+    "InputError",
+    "ModelError",
+    "ModelUnavailable",
+    "OptionError",
+    "Sound",
+    "Turn",
+    "WhowhenError",
+    "Word",
+    "__version__",
+    "diarize",
+    "load",
+    "save",
+    "score",
+]
+
+_MODULES = {
+    "Diarization": "timeline",
+    "Sound": "timeline",
+    "Turn": "timeline",
+    "Word": "timeline",
+    "Diarizer": "diarizer",
+    "diarize": "diarizer",
+    "load": "formats",
+    "save": "formats",
+    "score": "scoring",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'whowhen' has no attribute {name!r}")
+    return getattr(import_module(f"whowhen.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

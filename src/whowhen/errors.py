@@ -17,6 +17,10 @@ class ModelError(WhowhenError, RuntimeError):
     """A model cannot be found, downloaded, verified or run."""
 
 
+class ModelUnavailable(ModelError):
+    """A model is not on this machine and cannot be downloaded."""
+
+
 class Cancelled(WhowhenError):
     """The caller asked for the work to stop."""
 
