@@ -22,6 +22,9 @@ class Audio:
     blocks: Callable[[], Iterator[Floats]]
     warnings: list[str] = field(default_factory=list)
 
+    def warn(self, *texts: str) -> None:
+        self.warnings.extend([text for text in texts if text not in self.warnings])
+
 
 @dataclass(frozen=True)
 class Chunk:
