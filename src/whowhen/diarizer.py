@@ -1,53 +1,244 @@
 """The entry point: from a recording to its diarization."""
 
+import hashlib
+import logging
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
-from whowhen.audio.decode import open_audio
-from whowhen.engines.registry import load_engine
+from whowhen import __version__
+from whowhen.audio.decode import Source, open_audio
+from whowhen.channels import front_end
+from whowhen.engines.registry import load_engine, setting_name, split_settings
+from whowhen.errors import ModelUnavailable
+from whowhen.finishing import finished, unmet_count
 from whowhen.job import Job
-from whowhen.options import Options, Progress, SpeakerCount
+from whowhen.options import Options, Progress, SpeakerCount, Speakers, checked_spans
 from whowhen.timeline import Diarization, Span
+from whowhen.workers import available_cores, one_blas_thread
 
 
 class Diarizer:
-    """Loads an engine once, for any number of recordings. Takes the fields of `Options`."""
+    """Loads an engine once, for any number of recordings, from any number of threads.
 
-    def __init__(self, **options: Any) -> None:
-        self.options = Options(**options)
-        self.engine_name = self.options.engine or "neural"
-        self._engine = load_engine(self.engine_name, self.options)
+    Parameters
+    ----------
+    engine
+        `neural`, `fast`, `icsi`, `uvigo` or `ib`. Left out, it is `neural`, or `fast` with a
+        warning where the model of `neural` cannot be had.
+    settings
+        The engine's own settings, and `wiener` and `delays`, which every engine takes.
+    exclusive
+        At most one speaker at a time.
+    channels
+        `auto`, `mix`, `array`, `separate`, or one channel's number, counted from 1.
+    track
+        Which audio track of a video, counted from 1.
+    models
+        The folder that holds downloaded models.
+    voice_model
+        The name or ONNX file of another voiceprint network.
+    device
+        Where the networks run.
+    threads
+        Left out, one for each core. The result does not depend on it.
+    voices
+        A folder of enrolled voices, whose names replace the labels.
+    transcribe
+        The Whisper model with which to add the words.
+    """
+
+    def __init__(
+        self,
+        engine: str | None = None,
+        *,
+        settings: Mapping[str, object] | None = None,
+        exclusive: bool = False,
+        channels: str | int = "auto",
+        track: int | None = None,
+        models: str | Path | None = None,
+        voice_model: str | Path | None = None,
+        device: str = "cpu",
+        threads: int | None = None,
+        voices: str | Path | None = None,
+        transcribe: str | None = None,
+    ) -> None:
+        self.options = Options(
+            engine=engine,
+            settings=dict(settings or {}),
+            exclusive=exclusive,
+            channels=channels,
+            track=track,
+            models=None if models is None else Path(models),
+            voice_model=voice_model,
+            device=device,
+            threads=threads,
+            voices=None if voices is None else Path(voices),
+            transcribe=transcribe,
+        )
+        self._front_end, own = split_settings(front_end.Settings, self.options.settings)
+        self._warnings: list[str] = []
+        self.engine_name = engine or "neural"
+        try:
+            self._engine = load_engine(self.engine_name, replace(self.options, settings=own))
+        except ModelUnavailable as error:
+            if engine is not None:
+                raise
+            self.engine_name = "fast"
+            self._engine = load_engine(self.engine_name, replace(self.options, settings=own))
+            self._warnings.append(
+                "the neural engine's model is unavailable, so the fast engine was used, "
+                "which finds no overlapping speech"
+            )
+            logging.getLogger("whowhen").warning("using the fast engine instead: %s", error)
 
     @property
     def made_with(self) -> dict[str, Any]:
-        """The release, options and models behind this diarizer's results."""
-        return {"models": dict(self._engine.models)}
+        """The release, the options that affect results, and the SHA-256 of each model."""
+        options = self.options
+        chosen = {
+            "settings": {setting_name(k): _portable(v) for k, v in options.settings.items()},
+            "exclusive": options.exclusive,
+            "channels": options.channels,
+            "track": options.track,
+            "device": options.device,
+            "voice_model": options.voice_model and _portable(options.voice_model),
+            "transcribe": options.transcribe and _portable(options.transcribe),
+        }
+        return {
+            "release": __version__,
+            "options": {name: value for name, value in chosen.items() if value is not None},
+            "models": dict(self._engine.models),
+        }
 
     def diarize(
         self,
-        source: Any,
-        rate: int | None = None,
+        source: Source,
+        rate: float | None = None,
         *,
-        speakers: int | tuple[int | None, int | None] | None = None,
+        speakers: Speakers = None,
         speech: Sequence[Span] | None = None,
         uem: Sequence[Span] | None = None,
         recording: str | None = None,
         keep_history: bool = False,
-        progress: Progress = lambda stage, done: None,
+        progress: Progress | None = None,
     ) -> Diarization:
-        """Who spoke when in a file, a binary stream, an array, or a list of microphones' files."""
+        """Who spoke when in one recording.
+
+        Parameters
+        ----------
+        source
+            A path, bytes, a binary stream, an array, or a list of these with one microphone each.
+        rate
+            An array's samples per second.
+        speakers
+            Their number, or a (minimum, maximum) pair in which either may be None.
+        speech
+            The (start, end) seconds of all speech, where they are known.
+        uem
+            The only (start, end) seconds to look at.
+        recording
+            The result's id; left out, the file's name without its suffix.
+        keep_history
+            Keep the turns of each clustering iteration.
+        progress
+            Called with a stage's name and the share of the work done; raise in it to cancel.
+        """
+        count = SpeakerCount.of(speakers)
+        speech, uem = checked_spans("speech", speech), checked_spans("uem", uem)
+        report = _steady(progress)
+        report("opening", 0.0)
         audio = open_audio(source, rate=rate, track=self.options.track)
-        first = replace(audio, channels=1, blocks=lambda: (b[:1] for b in audio.blocks()))
-        threads = self.options.threads or os.cpu_count() or 1
-        job = Job(first, SpeakerCount.of(speakers), speech, uem, None, threads, keep_history, progress)
-        with threadpool_limits(1):
-            result = self._engine(job)
-        names = {old: f"SPEAKER_{i:02d}" for i, old in enumerate(result.speakers)}
-        return replace(
-            result.renamed(names), recording=recording or Path(source).stem, engine=self.engine_name
+        threads = self.options.threads or available_cores()
+        job = Job(audio, count, speech, uem, None, threads, keep_history, report)
+        with one_blas_thread():
+            result = front_end.run(self._engine, job, self.options.channels, self._front_end)
+        result = finished(result, uem, exclusive=self.options.exclusive)
+
+        made_with = self.made_with
+        if speakers is not None:
+            made_with["options"]["speakers"] = [count.fewest, count.most]
+        for name, spans in (("speech", speech), ("uem", uem)):
+            if spans is not None:
+                made_with["options"][name] = hashlib.sha256(repr(spans).encode()).hexdigest()
+        unmet = unmet_count(result, count, asked=count.fewest > 1 or count.most == 1)
+        result = replace(
+            result,
+            recording=recording or Path(audio.name).stem,
+            engine=self.engine_name,
+            made_with=made_with,
+            warnings=(*self._warnings, *audio.warnings, *result.warnings, *unmet),
         )
+        report("done", 1.0)
+        return result
+
+
+def diarize(
+    source: Source,
+    rate: float | None = None,
+    *,
+    speakers: Speakers = None,
+    speech: Sequence[Span] | None = None,
+    uem: Sequence[Span] | None = None,
+    recording: str | None = None,
+    keep_history: bool = False,
+    progress: Progress | None = None,
+    engine: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    exclusive: bool = False,
+    channels: str | int = "auto",
+    track: int | None = None,
+    models: str | Path | None = None,
+    voice_model: str | Path | None = None,
+    device: str = "cpu",
+    threads: int | None = None,
+    voices: str | Path | None = None,
+    transcribe: str | None = None,
+) -> Diarization:
+    """Who spoke when in one recording; `Diarizer` and `Diarizer.diarize` explain the options."""
+    diarizer = Diarizer(
+        engine,
+        settings=settings,
+        exclusive=exclusive,
+        channels=channels,
+        track=track,
+        models=models,
+        voice_model=voice_model,
+        device=device,
+        threads=threads,
+        voices=voices,
+        transcribe=transcribe,
+    )
+    return diarizer.diarize(
+        source,
+        rate,
+        speakers=speakers,
+        speech=speech,
+        uem=uem,
+        recording=recording,
+        keep_history=keep_history,
+        progress=progress,
+    )
+
+
+def _portable(value: object) -> str:
+    """An option as text, without the folders of a path."""
+    text = str(value).strip()
+    return Path(text).name if os.sep in text or "/" in text else text
+
+
+def _steady(progress: Progress | None) -> Progress:
+    """`progress`, called by one thread at a time with shares that never fall."""
+    lock, reached = threading.Lock(), 0.0
+
+    def report(stage: str, done: float) -> None:
+        nonlocal reached
+        if progress is not None:
+            with lock:
+                reached = min(max(reached, float(done)), 1.0)
+                progress(stage, reached)
+
+    return report

@@ -1,14 +1,18 @@
 """What a `Diarizer` can be told. The command line and the server use the same names."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from math import inf
+from numbers import Integral
 from pathlib import Path
 
 from whowhen.errors import OptionError
+from whowhen.timeline import Span
 
 ENGINES = ("neural", "fast", "icsi", "uvigo", "ib")
 CHANNEL_MODES = ("auto", "mix", "array", "separate")
 
+Speakers = int | tuple[int | None, int | None] | None
 Progress = Callable[[str, float], None]
 """Called with a stage's name and the share of all the work that is done; raise to cancel."""
 
@@ -29,10 +33,29 @@ class SpeakerCount:
             )
 
     @classmethod
-    def of(cls, speakers: int | tuple[int | None, int | None] | None) -> "SpeakerCount":
+    def of(cls, speakers: Speakers) -> "SpeakerCount":
         """From a number, or a (minimum, maximum) pair in which either may be None."""
-        fewest, most = speakers if isinstance(speakers, tuple | list) else (speakers, speakers)
-        return cls(1 if fewest is None else fewest, most)
+        pair = speakers if isinstance(speakers, tuple | list) else (speakers, speakers)
+        if len(pair) != 2 or not all(n is None or isinstance(n, Integral) for n in pair):
+            raise OptionError(
+                f"speakers must be a whole number or a (minimum, maximum) pair, not {speakers!r}"
+            )
+        fewest, most = pair
+        return cls(1 if fewest is None else int(fewest), None if most is None else int(most))
+
+
+def checked_spans(name: str, spans: Iterable[Span] | None) -> list[Span] | None:
+    """(start, end) pairs in order, as plain floats."""
+    if spans is None:
+        return None
+    try:
+        checked = sorted((float(start), float(end)) for start, end in spans)
+    except (TypeError, ValueError):
+        raise OptionError(f"{name} must be a list of (start, end) pairs in seconds") from None
+    for start, end in checked:
+        if not -inf < start <= end < inf:
+            raise OptionError(f"{name} has an impossible region, from {start} to {end}")
+    return checked
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,9 @@ def decode_track(
             written += block.shape[1]
             if block.size:
                 yield block if len(block) == channels else np.tile(downmix(block), (channels, 1))
-        while not resampler and (missing := min(round(seconds * RATE) - written, _SILENCE_BLOCK)) > 0:
+        while (
+            not resampler and (missing := min(round(seconds * RATE) - written, _SILENCE_BLOCK)) > 0
+        ):
             written += missing
             yield np.zeros((channels, missing), np.float32)
 

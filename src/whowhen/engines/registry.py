@@ -3,11 +3,13 @@
 import importlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from whowhen.errors import OptionError
 from whowhen.job import Engine
 from whowhen.options import Options
+
+Kind = TypeVar("Kind")
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True}
 _BOOLEANS |= {"false": False, "no": False, "off": False, "0": False}
@@ -20,11 +22,21 @@ def load_engine(name: str, options: Options) -> Engine:
     return engine
 
 
-def _settings(engine: str, kind: type, given: Mapping[str, object]) -> object:
+def setting_name(spelled: str) -> str:
+    return spelled.strip().lower().replace("-", "_")
+
+
+def split_settings(kind: type[Kind], given: Mapping[str, object]) -> tuple[Kind, dict[str, object]]:
+    """The settings that belong to the dataclass `kind`, and the others."""
+    others = {k: v for k, v in given.items() if setting_name(k) not in get_type_hints(kind)}
+    return _settings("", kind, {k: v for k, v in given.items() if k not in others}), others
+
+
+def _settings(engine: str, kind: type[Kind], given: Mapping[str, object]) -> Kind:
     types = get_type_hints(kind)
     values = {}
     for spelled, value in given.items():
-        key = spelled.strip().lower().replace("-", "_")
+        key = setting_name(spelled)
         if key not in types:
             known = ", ".join(types) or "none"
             raise OptionError(f"the {engine} engine has no setting {spelled!r}; it has {known}")
