@@ -1,7 +1,9 @@
 """Opening a media container so that it can reach nothing but its own bytes."""
 
 import re
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
 
 import av
 from av.container import InputContainer
@@ -11,54 +13,82 @@ from whowhen.audio.limits import check_shape
 from whowhen.errors import InputError
 
 HEAD_BYTES = 512
+HURRIED = {"probesize": "32", "analyzeduration": "1", "max_probe_packets": "1"}
+UNPARSED = {"fflags": "+noparse+nofillin"}
+
 _BUFFER_BYTES = 1 << 18
-_REFERRING = {"concat", "dash", "hls", "imf", "rtp", "rtsp", "sap", "sdp", "vobsub"}
-_FORMATS = ",".join(sorted(av.formats_available - _REFERRING))
+_NOT_MEDIA = {"concat", "dash", "hls", "imf", "rtp", "rtsp", "sap", "sdp", "tty", "vobsub"}
+_CONFINED = {
+    "protocol_whitelist": "none",  # so no format can follow a name to another file or a host
+    "format_whitelist": ",".join(sorted(av.formats_available - _NOT_MEDIA)),
+}
 _PLAYLIST = re.compile(
-    rb"\W*(EXTM3U|ffconcat|playlist\]|v=0\s|file '|https?://)|.*<(MPD|ASX|playlist|smil)\b",
+    rb"\W*(EXTM3U|ffconcat|playlist\]|v=0\s|file '|https?://|<.*?\b(MPD|ASX|playlist|smil)\b)",
     re.IGNORECASE | re.DOTALL,
 )
 
 
-def open_container(file: Any, *, hurry: bool = False) -> InputContainer:
-    """Open a file-like object; with `hurry`, read as little of it as possible first.
+class Readable(Protocol):
+    """A file for PyAV; `head` is its first bytes, as far as they have been read."""
 
-    No protocol is allowed, so a format that names another file or a host cannot follow it.
-    """
-    options = {"protocol_whitelist": "none", "format_whitelist": _FORMATS}
-    if hurry:
-        options |= {"probesize": "32", "analyzeduration": "1", "max_probe_packets": "1"}
-    return av.open(
-        file, "r", container_options=options, buffer_size=_BUFFER_BYTES, metadata_errors="replace"
-    )
+    name: str
+    head: bytes
+
+    def read(self, count: int) -> bytes: ...
 
 
-def refusal(name: str, head: bytes) -> InputError:
-    """Why something that starts with `head` could not be opened."""
-    if not head:
-        return InputError(f"{name}: is empty")
-    if _PLAYLIST.match(head) or name.lower().endswith((".m3u", ".m3u8", ".pls", ".cue")):
-        return InputError(f"{name}: is a playlist; name the audio files themselves")
-    if head[4:8] == b"ftyp":
-        return InputError(f"{name}: its MP4 index is missing or damaged; was it cut short?")
-    return InputError(f"{name}: is not an audio or video file, or its header is damaged")
-
-
-def choose_track(container: InputContainer, name: str, track: int | None) -> av.AudioStream:
+@contextmanager
+def opened_track(
+    file: Readable, track: int | None, options: dict[str, str] | None = None
+) -> Iterator[tuple[InputContainer, av.AudioStream]]:
     """Audio track number `track`, counted from 1, or else the one that a player would start."""
+    try:
+        container = av.open(
+            file,
+            "r",
+            container_options=_CONFINED | (options or {}),
+            buffer_size=_BUFFER_BYTES,
+            metadata_errors="replace",
+        )
+    except av.FFmpegError:
+        raise _refusal(file) from None
+    with container:
+        chosen = _choice(container, file, track)
+        if not chosen.codec_context:
+            raise InputError(f"{file.name}: its audio is in a codec that cannot be decoded")
+        if not chosen.channels:  # only the suffix suggested a format
+            raise _refusal(file)
+        check_shape(file.name, chosen.channels, chosen.rate)
+        for stream in container.streams:
+            if stream is not chosen:
+                stream.discard = Discard.all
+        yield container, chosen
+
+
+def format_of(container: InputContainer) -> str:
+    """FFmpeg's first name for the container's family: `mov` for MP4, `matroska` for WebM."""
+    return container.format.name.split(",")[0]
+
+
+def _choice(container: InputContainer, file: Readable, track: int | None) -> av.AudioStream:
     tracks = container.streams.audio
     if not tracks:
-        raise InputError(f"{name}: has no audio track")
+        is_picture = bool(container.streams.video)
+        raise InputError(f"{file.name}: has no audio track") if is_picture else _refusal(file)
     if track is None:
-        chosen = next((t for t in tracks if t.disposition & Disposition.default), tracks[0])
-    elif track <= len(tracks):
-        chosen = tracks[track - 1]
+        return next((t for t in tracks if t.disposition & Disposition.default), tracks[0])
+    if track > len(tracks):
+        raise InputError(f"{file.name}: has no audio track {track}, only {len(tracks)}")
+    return tracks[track - 1]
+
+
+def _refusal(file: Readable) -> InputError:
+    if not file.head:
+        cause = "is empty"
+    elif _PLAYLIST.match(file.head) or file.name.lower().endswith((".m3u", ".m3u8", ".cue")):
+        cause = "is a playlist; name the audio files themselves"
+    elif file.head[4:8] == b"ftyp":
+        cause = "its MP4 index is missing or damaged; was it cut short?"
     else:
-        raise InputError(f"{name}: has no audio track {track}, only {len(tracks)}")
-    if not chosen.codec_context or not chosen.channels:
-        raise InputError(f"{name}: its audio is damaged, or in a codec that cannot be decoded")
-    check_shape(name, chosen.channels, chosen.rate)
-    for stream in container.streams:
-        if stream is not chosen:
-            stream.discard = Discard.all
-    return chosen
+        cause = "is not an audio or video file, or its header is damaged"
+    return InputError(f"{file.name}: {cause}")

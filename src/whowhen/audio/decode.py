@@ -4,20 +4,19 @@ import os
 from collections.abc import Iterator, Sequence
 from numbers import Number
 
-import av
 import numpy as np
-from av.container import InputContainer
 from numpy.typing import ArrayLike
 
-from whowhen.audio.container import HEAD_BYTES, choose_track, open_container, refusal
-from whowhen.audio.damage import (
-    Damage,
-    claimed_seconds,
+from whowhen.audio.container import UNPARSED, format_of, opened_track
+from whowhen.audio.damage import Damage
+from whowhen.audio.downmix import with_channels
+from whowhen.audio.headers import (
+    expected_seconds,
+    next_ogg_link,
     ogg_is_unfinished,
     promised_seconds,
-    seconds_by_size,
 )
-from whowhen.audio.limits import MOST_HOURS, check_length, check_shape
+from whowhen.audio.limits import check_length, check_shape
 from whowhen.audio.microphones import side_by_side
 from whowhen.audio.resample import Resampler
 from whowhen.audio.sources import Cursor, Encoded, Stored
@@ -30,8 +29,6 @@ Source = Encoded | ArrayLike | Sequence[Encoded | ArrayLike]
 
 _BLOCK_SECONDS = 4
 _BLOCK_SAMPLES = 1 << 21  # over all channels, which bounds memory at high rates
-_EXACT_HEADERS = ("flac", "mov", "matroska")  # whose stated length FFmpeg passes on as it is
-_SIZE_ERROR = 2  # factor by which a length from the bit rate may be off
 
 
 def open_audio(source: Source, *, rate: float | None = None, track: int | None = None) -> Audio:
@@ -75,43 +72,40 @@ def _from_array(array: np.ndarray, given_rate: float | None) -> Audio:
     return audio
 
 
-def _opened(stored: Stored) -> InputContainer:
-    try:
-        return open_container(Cursor(stored))
-    except av.FFmpegError:
-        raise refusal(stored.name, stored.read(0, HEAD_BYTES)) from None
-
-
 def _from_bytes(stored: Stored, track: int | None) -> Audio:
-    name = stored.name
-    warnings: list[str] = []
-    with _opened(stored) as container:
-        stream = choose_track(container, name, track)
-        tracks, kind = container.streams.audio, container.format.name.split(",")[0]
-        channels, index, claimed = stream.channels, stream.index, claimed_seconds(container, stream)
-        seconds = container.duration / av.time_base if container.duration else claimed
-        if seconds and seconds > MOST_HOURS * 3600:
-            rough = seconds_by_size(container, stream, stored.size)
-            check_length(name, min(seconds, _SIZE_ERROR * rough))
-            seconds = None
-        if track is None and len(tracks) > 1:
-            warnings.append(
-                f"only audio track {tracks.index(stream) + 1} of {len(tracks)} was read; "
-                "the track option chooses another"
-            )
+    with opened_track(Cursor(stored), track) as (container, stream):
+        kind, channels, tracks = format_of(container), stream.channels, container.streams.audio
+        number, seconds = tracks.index(stream) + 1, expected_seconds(container, stream, stored)
 
     def blocks() -> Iterator[Floats]:
         damage, length = Damage(), 0
-        with _opened(stored) as container:
-            stream = choose_track(container, name, track)
-            batch = _block_length(channels, stream.rate)
-            for block in decode_track(container, stream, name, damage, batch):
-                length += block.shape[1]
-                check_length(name, length / RATE)
-                yield block
+        for block in _linked(stored, track, kind, damage):
+            length += block.shape[1]
+            check_length(stored.name, length / RATE)
+            yield with_channels(block, channels)
         damage.unreadable_end |= kind == "ogg" and ogg_is_unfinished(stored)
-        promised = claimed if kind in _EXACT_HEADERS else promised_seconds(stored, index)
-        audio.warn(*damage.warnings(length / RATE, promised))
+        audio.warn(*damage.warnings(length / RATE, promised_seconds(stored, track, kind)))
 
-    audio = Audio(name, channels, seconds, blocks, warnings)
+    audio = Audio(stored.name, channels, seconds, blocks)
+    if track is None and len(tracks) > 1:
+        audio.warn(
+            f"only audio track {number} of {len(tracks)} was read; the track option chooses another"
+        )
     return audio
+
+
+def _linked(stored: Stored, track: int | None, kind: str, damage: Damage) -> Iterator[Floats]:
+    """All blocks. FFmpeg stops where a chained Ogg changes its layout, so that is opened anew."""
+    options = UNPARSED if kind == "aac" else None  # the parser hides the bytes that were skipped
+    first, length = 0, 0
+    while True:
+        with opened_track(Cursor(stored, first=first), track, options) as (container, stream):
+            batch = _block_length(stream.channels, stream.rate)
+            for block in decode_track(container, stream, stored.name, damage, batch):
+                length += block.shape[1]
+                yield block
+        if kind != "ogg" or damage.stuck_at is None:
+            return
+        if (link := next_ogg_link(stored, first + damage.stuck_at)) is None:
+            return
+        first, damage.start, damage.stuck_at = link, length / RATE, None

@@ -31,3 +31,8 @@ def downmix(block: Floats, weights: Floats | None = None) -> Floats:
             added *= np.interp(np.arange(length), corners, signs.repeat(2))
         total += added
     return total
+
+
+def with_channels(block: Floats, channels: int) -> Floats:
+    """`block`, or its mix in every channel where it has another number of them."""
+    return block if len(block) == channels else np.tile(downmix(block), (channels, 1))

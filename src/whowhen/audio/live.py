@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import IO
 
-import av
 import numpy as np
 
-from whowhen.audio.container import HEAD_BYTES, choose_track, open_container, refusal
+from whowhen.audio.container import HEAD_BYTES, HURRIED, opened_track
 from whowhen.audio.damage import Damage
 from whowhen.audio.downmix import downmix
 from whowhen.audio.limits import check_shape
@@ -34,6 +33,7 @@ def live_blocks(
         if file is not source:
             stack.enter_context(file)
         pipe = _Pipe(file, name)
+        stack.callback(pipe.raise_if_interrupted)
         blocks = _decoded(pipe, track) if rate is None else _raw(pipe, rate)
         yield from (downmix(block) for block in blocks if block.size)
 
@@ -70,22 +70,14 @@ def _raw(pipe: _Pipe, rate: int) -> Iterator[Floats]:
         yield resampler.feed(np.frombuffer(held, "<i2", len(held) // 2))
         held = held[len(held) // 2 * 2 :]
     yield resampler.flush()
-    pipe.raise_if_interrupted()
 
 
 def _decoded(pipe: _Pipe, track: int | None) -> Iterator[Floats]:
-    try:
-        container = open_container(pipe, hurry=True)
-    except av.FFmpegError:
-        pipe.raise_if_interrupted()
-        raise refusal(pipe.name, pipe.head) from None
     damage, length = Damage(), 0
-    with container:
-        stream = choose_track(container, pipe.name, track)
+    with opened_track(pipe, track, HURRIED) as (container, stream):
         batch = stream.rate // _BLOCKS_PER_SECOND
         for block in decode_track(container, stream, pipe.name, damage, batch):
             length += block.shape[1]
             yield block
-    pipe.raise_if_interrupted()
     for text in damage.warnings(length / RATE):
         logging.getLogger("whowhen").warning("%s: %s", pipe.name, text)

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from whowhen.audio.container import HEAD_BYTES
 from whowhen.errors import InputError, OptionError
 
 Encoded = str | os.PathLike[str] | bytes | IO[bytes]
@@ -77,22 +78,24 @@ class Stored:
 
 
 class Cursor:
-    """One reader's own position in stored bytes, in the shape of the file that PyAV wants."""
+    """One reader's own position in stored bytes, in the shape of the file that PyAV wants.
 
-    def __init__(self, stored: Stored, *, seekable: bool = True) -> None:
+    The file begins at byte `first`, and claims to have `size` bytes.
+    """
+
+    def __init__(self, stored: Stored, *, first: int = 0, size: int | None = None) -> None:
         self.name = stored.name  # the suffix is all that tells headerless formats apart
-        self._stored, self._seekable, self._position = stored, seekable, 0
+        self.head = stored.read(first, HEAD_BYTES)
+        self._stored, self._first, self._position = stored, first, 0
+        self._size = stored.size - first if size is None else size
 
     def read(self, count: int) -> bytes:
-        data = self._stored.read(self._position, count)
+        data = self._stored.read(self._first + self._position, count)
         self._position += len(data)
         return data
 
-    def seekable(self) -> bool:
-        return self._seekable
-
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._stored.size)[whence]
+        self._position = offset + (0, self._position, self._size)[whence]
         return self._position
 
     def tell(self) -> int:

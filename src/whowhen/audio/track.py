@@ -7,8 +7,8 @@ import av
 import numpy as np
 from av.container import InputContainer
 
+from whowhen.audio.container import format_of
 from whowhen.audio.damage import Damage
-from whowhen.audio.downmix import downmix
 from whowhen.audio.limits import check_shape
 from whowhen.audio.resample import Resampler
 from whowhen.errors import InputError
@@ -22,6 +22,7 @@ _LONGEST_GAP = 600.0  # seconds; in a stream of unknown length, a longer jump is
 _LONGEST_REPEAT = 1.0  # seconds; likewise for a jump back
 _LARGEST_MP3_FRAME = 2_881  # bytes; a larger packet has swallowed something else
 _TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICSBEGIN")  # lie between files that were joined
+_SMALL_TAG = 1_024  # bytes that may lie between two AAC frames
 _RETRIES = 100  # errors in a row after which a container is given up
 _SILENCE_BLOCK = 4 * RATE
 
@@ -31,7 +32,7 @@ Piece = av.AudioFrame | float  # sound, or seconds of silence
 def decode_track(
     container: InputContainer, stream: av.AudioStream, name: str, damage: Damage, batch: int
 ) -> Iterator[Floats]:
-    """16 kHz blocks with the track's first number of channels, from `batch` samples or more."""
+    """16 kHz blocks, each from `batch` samples or more; their number of channels may change."""
     channels, written, seconds = stream.channels, 0, 0.0
     resampler: Resampler | None = None
     form = None
@@ -53,7 +54,7 @@ def decode_track(
         for block in blocks:
             written += block.shape[1]
             if block.size:
-                yield block if len(block) == channels else np.tile(downmix(block), (channels, 1))
+                yield block
         while (
             not resampler and (missing := min(round(seconds * RATE) - written, _SILENCE_BLOCK)) > 0
         ):
@@ -92,7 +93,7 @@ def _timed(
     container: InputContainer, stream: av.AudioStream, name: str, damage: Damage
 ) -> Iterator[Piece]:
     """The frames, with silence wherever something is missing."""
-    jitter = _JITTER.get(container.format.name.split(",")[0])
+    jitter = _JITTER.get(format_of(container))
     decoded = _decoded(container, stream, name, damage)
     if jitter is None:
         return _timed_by_size(decoded, damage)
@@ -155,10 +156,14 @@ def _decoded(
 ) -> Iterator[tuple[av.AudioFrame, int, int]]:
     """Each frame, its size in bytes, and the bytes just before it that did not decode."""
     largest = _LARGEST_MP3_FRAME if container.format.name == "mp3" else math.inf
+    skips_silently = container.format.name == "aac"
     decode = stream.codec_context.decode
-    lost, in_tag, any_sound = 0, False, False
+    lost, reached, in_tag, any_sound = 0, math.inf, False, False
     for packet in _packets(container, stream, damage):
         size = packet.size
+        if skips_silently and packet.pos is not None:
+            lost += int(packet.pos - reached) if packet.pos - reached > _SMALL_TAG else 0
+            reached = packet.pos + size
         try:
             frames = decode(packet) if size <= largest else None
         except av.FFmpegError:
@@ -180,15 +185,16 @@ def _packets(
     container: InputContainer, stream: av.AudioStream, damage: Damage
 ) -> Iterator[av.Packet]:
     """Every packet that can be had; after an error, most containers find the next one."""
-    failures = 0
+    failures, last = 0, av.Packet()
     while failures < _RETRIES:
         try:
             for packet in container.demux(stream):
                 if packet.size:
-                    failures = 0
+                    failures, last = 0, packet
                     yield packet
             break
-        except av.FFmpegError:
-            failures += 1
-    damage.unreadable_end |= failures > 0
+        except av.FFmpegError as error:
+            failures += _RETRIES if isinstance(error, av.PatchWelcomeError) else 1
+    if failures:
+        damage.stuck_at = last.pos or 0
     yield av.Packet()  # drains the decoder
