@@ -42,3 +42,22 @@ def turns_of(labels: Ints) -> tuple[Turn, ...]:
         for start, end in zip(edges, edges[1:], strict=False)
         if labels[start] >= 0
     )
+
+
+def windows_of(speech: Mask, shortest: int) -> Ints:
+    """Each run of speech cut into as many equal windows of `shortest` frames or more as fit."""
+    windows = [np.zeros((0, 2), int)]
+    for start, end in runs(speech):
+        edges = np.linspace(start, end, max((end - start) // shortest, 1) + 1).round().astype(int)
+        windows.append(np.column_stack([edges[:-1], edges[1:]]))
+    return np.concatenate(windows)
+
+
+def bridged(labels: Ints, longest: int) -> Ints:
+    """The labels, with each pause of up to `longest` frames within one speaker's talk filled."""
+    filled = labels.copy()
+    for start, end in runs(labels < 0):
+        inner = start > 0 and end < len(labels)
+        if inner and end - start <= longest and labels[start - 1] == labels[end]:
+            filled[start:end] = labels[end]
+    return filled
