@@ -12,6 +12,10 @@ import numpy as np
 import pysubs2
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
+
+import whowhen.models.runtime  # noqa: F401  turns ONNX Runtime's telemetry off, so it comes first
+
+# isort: split
 from piper import PiperVoice, SynthesisConfig
 
 Samples = NDArray[np.float32]

@@ -1,5 +1,8 @@
 """The exceptions that whowhen raises. Each message names the cause in one line."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class WhowhenError(Exception):
     """Base of every error that whowhen raises on purpose."""
@@ -34,3 +37,15 @@ def describe(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "out of memory"
     return f"{type(error).__name__}: {error}"
+
+
+@contextmanager
+def needs_extra(extra: str, feature: str) -> Iterator[None]:
+    """Around the import of an optional library: says how to get it."""
+    try:
+        yield
+    except ImportError as error:
+        raise WhowhenError(
+            f'{feature} needs the "{extra}" extra ({error}): '
+            f'in whowhen\'s folder, run pip install ".[{extra}]"'
+        ) from None

@@ -47,6 +47,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status or 0
 
 
+def printable(text: str) -> str:
+    """One line without the terminal control codes that a file's name may hold."""
+    line = " ".join(text.splitlines())
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+
+
 def _app() -> App:
     app = App(
         name="whowhen",
@@ -71,10 +77,7 @@ class _OneLine(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         kind = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        text = " ".join(record.getMessage().splitlines())
-        # A file's name may hold terminal control codes.
-        shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
-        print(f"whowhen: {kind}{shown}", file=sys.stderr)
+        print(f"whowhen: {kind}{printable(record.getMessage())}", file=sys.stderr)
 
 
 @contextmanager

@@ -56,3 +56,13 @@ def _value(key: str, kind: Any, text: str) -> object:
     except (KeyError, ValueError):
         wanted = {bool: "true or false", int: "a whole number", float: "a number", Path: "a path"}
         raise OptionError(f"{key} must be {wanted[kind]}, not {text!r}") from None
+
+
+def path_settings(name: str) -> set[str]:
+    """An engine's settings that could name a file: all but numbers, switches and fixed choices."""
+    types = get_type_hints(importlib.import_module(f"whowhen.engines.{name}").Settings)
+    return {
+        key
+        for key, kind in types.items()
+        if get_origin(kind) is not Literal and {Path, str} & {kind, *get_args(kind)}
+    }

@@ -1,0 +1,127 @@
+"""Performing tasks on a Dask cluster whose workers see the same files under the same paths."""
+
+import logging
+import pickle
+import threading
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from whowhen.batch.task import (
+    Ended,
+    Method,
+    Outcome,
+    Task,
+    TaskProgress,
+    attempt,
+    failure,
+    method_of,
+)
+from whowhen.diarizer import Diarizer
+from whowhen.errors import InputError, OptionError, WhowhenError, describe, needs_extra
+from whowhen.options import Options
+
+with needs_extra("cluster", "--cluster"):
+    from distributed import Client, KilledWorker, as_completed
+
+CONNECT_SECONDS = 10
+MOST_SUBMITTED = 8192  # tasks: more than a cluster has cores, yet light for the scheduler
+
+_loading = threading.Lock()
+
+
+class Cluster:
+    """A `Runner`. Results come back over the network, and only this process writes them."""
+
+    def __init__(self, address: str, options: Mapping[str, Any], *, stamped: bool) -> None:
+        options = {**options, "threads": options.get("threads") or 1}  # Dask shares out the cores
+        Options(**options)
+        # Workers outlive a run, and the next one must not get a model or voices from before.
+        self._options = pickle.dumps((uuid.uuid4(), _anywhere(options)))
+        self._stamped = stamped
+        try:
+            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except ValueError as error:
+            raise OptionError(f"{address} is not a scheduler's address: {error}") from None
+        except OSError:
+            raise InputError(f"no Dask scheduler answers at {address}") from None
+        if not self._client.nthreads():
+            logging.getLogger("whowhen").info("waiting for a worker to join %s", address)
+
+    def close(self) -> None:
+        """Leave the cluster running, but withdraw what is not done."""
+        self._client.close()
+
+    def method(self) -> Method:
+        """A worker's, since this machine may have other models, or no way to download them."""
+        try:
+            method: Method = self._client.submit(_method, self._options, pure=False).result()
+        except WhowhenError:
+            raise
+        except Exception as error:
+            raise InputError(f"the cluster cannot run whowhen: {describe(error)}") from None
+        return method
+
+    def run(self, tasks: Sequence[Task], progress: TaskProgress) -> Ended:
+        waiting, running, ending = enumerate(tasks), {}, as_completed(loop=self._client.loop)
+
+        def submit(count: int) -> None:
+            for place, task in islice(waiting, count):
+                files = tuple(file.absolute() for file in task.recording.files)
+                sent = replace(task, recording=replace(task.recording, files=files))
+                future = self._client.submit(
+                    _perform,
+                    pickle.dumps(sent),  # as bytes, Dask does not search its spans for futures
+                    self._options,
+                    self._stamped,
+                    key=f"diarize-{uuid.uuid4().hex}",
+                    priority=-place,
+                )
+                running[future.key] = task
+                ending.add(future)
+
+        submit(MOST_SUBMITTED)
+        for future in ending:
+            task = running.pop(future.key)
+            try:
+                outcome = future.result()
+            except KilledWorker:
+                outcome = failure(task, "every worker that took it died; out of memory?")
+            except WhowhenError:
+                raise
+            except Exception as error:
+                raise InputError(f"the cluster failed: {describe(error)}") from None
+            future.release()
+            submit(1)
+            yield task, outcome
+
+
+def _anywhere(value: Any) -> Any:
+    """With absolute paths, because workers run in a folder of their own."""
+    if isinstance(value, Mapping):
+        return {key: _anywhere(item) for key, item in value.items()}
+    if isinstance(value, Path) or (isinstance(value, str) and Path(value).is_file()):
+        return type(value)(Path(value).absolute())
+    return value
+
+
+@lru_cache(maxsize=2)
+def _loaded(options: bytes) -> Diarizer:
+    return Diarizer(**pickle.loads(options)[1])
+
+
+def _diarizer(options: bytes) -> Diarizer:
+    with _loading:  # a worker's threads all start at once, and must share one copy
+        return _loaded(options)
+
+
+def _method(options: bytes) -> Method:
+    return method_of(_diarizer(options))
+
+
+def _perform(task: bytes, options: bytes, stamped: bool) -> Outcome:
+    return attempt(pickle.loads(task), _diarizer(options), lambda *_: None, stamped=stamped)
