@@ -47,7 +47,9 @@ class Network:
         options.enable_mem_pattern = False  # it would keep a plan for every length of input
         self._weight_files = dict(weight_files or {})  # the session borrows these bytes
         for name, content in self._weight_files.items():
-            options.add_external_initializers_from_files_in_memory([name], [content], [len(content)])
+            options.add_external_initializers_from_files_in_memory(
+                [name], [content], [len(content)]
+            )
         self.path = path
         try:
             graph = path.read_bytes()
@@ -60,11 +62,11 @@ class Network:
             raise ModelError(f"the device {device!r} is installed but does not start")
         self.sha256 = hashlib.sha256(graph).hexdigest()
         self.metadata: Mapping[str, str] = self._session.get_modelmeta().custom_metadata_map
-        self._input = self._session.get_inputs()[0].name
+        self.input = self._session.get_inputs()[0].name
 
     def __call__(self, values: Floats) -> list[Floats]:
         try:
-            return list(self._session.run(None, {self._input: values}))
+            return list(self._session.run(None, {self.input: values}))
         except Exception as error:
             raise ModelError(f"cannot run the model {self.path}: {_first_line(error)}") from error
 

@@ -1,0 +1,69 @@
+"""When one or two people talk, and where the speaker may change, before anyone is identified."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whowhen.frames import Floats, Ints, Mask, mask_of, runs
+from whowhen.models.rows import ROW_FRAMES
+from whowhen.speech.evidence import Evidence
+from whowhen.timeline import Span
+
+# All chosen on simulated conversations.
+_OWN_SHARE = 0.4  # our detector's say beside the segmentation model, which often takes music
+_SPEECH, _OVERLAP = 0.47, 0.47  # probabilities
+PAUSE_ROWS = 10  # a pause of up to 0.4 s belongs to the speech around it
+_BLIP_ROWS = 4  # a lone sound this short is no speech
+_SWITCH_ANYWHERE = 0.003  # chance of a new speaker, per row
+_SWITCH_AT_CHANGE = 0.5  # the same where the segmentation model hears a change
+_SWITCH_AT_PAUSE, _SWITCH_AT_PAUSE_UNAIDED = 0.05, 0.2  # and per 0.4 s of pause, up to four
+
+
+@dataclass(frozen=True)
+class Talk:
+    """Masks over all rows; `alone` lists those of one audible speaker, to which `switch` refers."""
+
+    speech: Mask
+    overlap: Mask
+    alone: Ints
+    switch: Floats
+
+
+def find_talk(
+    evidence: Evidence, speech: Sequence[Span] | None = None, uem: Sequence[Span] | None = None
+) -> Talk:
+    length, windows = len(evidence.speech), evidence.windows
+    anyone, two = windows.presence(length) if windows else (evidence.speech, np.zeros(length))
+    audible = anyone + _OWN_SHARE * (evidence.speech - anyone) > _SPEECH
+    if speech is None:
+        talking = _without_runs(~_without_runs(~audible, PAUSE_ROWS, keep_ends=True), _BLIP_ROWS)
+    else:
+        talking = rows_in(speech, length)
+    if uem is not None:
+        talking &= rows_in(uem, length)
+    audible = audible & talking if (audible & talking).any() else talking
+    overlap = audible & (two > _OVERLAP)
+    if np.array_equal(overlap, audible):
+        overlap = np.zeros(length, bool)
+    alone = np.flatnonzero(audible & ~overlap)
+    pauses = np.minimum((np.diff(alone, prepend=-np.inf) - 1) / PAUSE_ROWS, 4)
+    if windows:
+        switch = _SWITCH_AT_CHANGE * windows.changes(alone) + _SWITCH_AT_PAUSE * pauses
+    else:
+        switch = _SWITCH_AT_PAUSE_UNAIDED * pauses
+    return Talk(talking, overlap, alone, switch + _SWITCH_ANYWHERE)
+
+
+def rows_in(spans: Sequence[Span], length: int) -> Mask:
+    """Which of `length` rows lie at least half inside the spans."""
+    inside: Mask = mask_of(spans, length * ROW_FRAMES).reshape(-1, ROW_FRAMES).mean(axis=1) >= 0.5
+    return inside
+
+
+def _without_runs(mask: Mask, longest: int, *, keep_ends: bool = False) -> Mask:
+    cleared = mask.copy()
+    for start, end in runs(mask).tolist():
+        if end - start <= longest and not (keep_ends and (start == 0 or end == len(mask))):
+            cleared[start:end] = False
+    return cleared
