@@ -18,8 +18,10 @@ from whowhen.errors import (
 if TYPE_CHECKING:
     from whowhen.diarizer import Diarizer, diarize
     from whowhen.formats import load, save
+    from whowhen.formats.interop import to_pyannote, to_whisperx
     from whowhen.scoring import score
     from whowhen.timeline import Diarization, Sound, Turn, Word
+    from whowhen.transcript import with_words
 
 __version__ = "0.1.0"
 __all__ = [
@@ -39,6 +41,9 @@ __all__ = [
     "load",
     "save",
     "score",
+    "to_pyannote",
+    "to_whisperx",
+    "with_words",
 ]
 
 _MODULES = {
@@ -51,6 +56,9 @@ _MODULES = {
     "load": "formats",
     "save": "formats",
     "score": "scoring",
+    "to_pyannote": "formats.interop",
+    "to_whisperx": "formats.interop",
+    "with_words": "transcript",
 }
 
 

@@ -18,7 +18,10 @@ from whowhen.finishing import finished, unmet_count
 from whowhen.job import Job
 from whowhen.options import Options, Progress, SpeakerCount, Speakers, checked_spans
 from whowhen.timeline import Diarization, Span
+from whowhen.transcript import Recogniser, Transcript, load_transcript, with_words
 from whowhen.workers import available_cores, one_blas_thread
+
+_SHARE_BEFORE_WORDS = 0.1  # of the work, when words are recognised too
 
 
 class Diarizer:
@@ -80,6 +83,7 @@ class Diarizer:
             transcribe=transcribe,
         )
         self._front_end, own = split_settings(front_end.Settings, self.options.settings)
+        self._recogniser = None if transcribe is None else Recogniser(transcribe, self.options)
         self._warnings: list[str] = []
         self.engine_name = engine or "neural"
         try:
@@ -122,6 +126,7 @@ class Diarizer:
         speakers: Speakers = None,
         speech: Sequence[Span] | None = None,
         uem: Sequence[Span] | None = None,
+        transcript: Transcript | None = None,
         recording: str | None = None,
         keep_history: bool = False,
         progress: Progress | None = None,
@@ -140,6 +145,8 @@ class Diarizer:
             The (start, end) seconds of all speech, where they are known.
         uem
             The only (start, end) seconds to look at.
+        transcript
+            A transcript's file, or its words: each is given its speaker.
         recording
             The result's id; left out, the file's name without its suffix.
         keep_history
@@ -152,11 +159,19 @@ class Diarizer:
         report = _steady(progress)
         report("opening", 0.0)
         audio = open_audio(source, rate=rate, track=self.options.track)
+        recording = recording or Path(audio.name).stem
+        words = None if transcript is None else load_transcript(transcript, recording)
+        recognise = self._recogniser if words is None else None
+        share = _SHARE_BEFORE_WORDS if recognise else 1.0
         threads = self.options.threads or available_cores()
-        job = Job(audio, count, speech, uem, None, threads, keep_history, report)
+        job = Job(audio, count, speech, uem, None, threads, keep_history, _part(report, 0, share))
         with one_blas_thread():
             result = front_end.run(self._engine, job, self.options.channels, self._front_end)
         result = finished(result, uem, exclusive=self.options.exclusive)
+        if recognise:
+            words = recognise(audio, result.turns, _part(report, share, 1))
+        if words is not None:
+            result = with_words(result, words)
 
         made_with = self.made_with
         if speakers is not None:
@@ -167,7 +182,7 @@ class Diarizer:
         unmet = unmet_count(result, count, asked=count.fewest > 1 or count.most == 1)
         result = replace(
             result,
-            recording=recording or Path(audio.name).stem,
+            recording=recording,
             engine=self.engine_name,
             made_with=made_with,
             warnings=(*self._warnings, *audio.warnings, *result.warnings, *unmet),
@@ -183,6 +198,7 @@ def diarize(
     speakers: Speakers = None,
     speech: Sequence[Span] | None = None,
     uem: Sequence[Span] | None = None,
+    transcript: Transcript | None = None,
     recording: str | None = None,
     keep_history: bool = False,
     progress: Progress | None = None,
@@ -218,6 +234,7 @@ def diarize(
         speakers=speakers,
         speech=speech,
         uem=uem,
+        transcript=transcript,
         recording=recording,
         keep_history=keep_history,
         progress=progress,
@@ -228,6 +245,10 @@ def _portable(value: object) -> str:
     """An option as text, without the folders of a path."""
     text = str(value).strip()
     return Path(text).name if os.sep in text or "/" in text else text
+
+
+def _part(progress: Progress, first: float, last: float) -> Progress:
+    return lambda stage, done: progress(stage, first + (last - first) * done)
 
 
 def _steady(progress: Progress | None) -> Progress:

@@ -17,13 +17,13 @@ def finished(result: Diarization, uem: Sequence[Span] | None, *, exclusive: bool
     """Turns in order, inside the audio and the `uem`, in milliseconds, under their final labels."""
     end = inf if result.duration is None else floor(round(result.duration * 1000, 6)) / 1000
     bounds = [(0.0, end)] if uem is None else [(max(a, 0.0), min(b, end)) for a, b in uem]
-    regions = _joined(Turn(round(a, 3), round(b, 3), "") for a, b in bounds)
-    turns = _joined(_inside(result.turns, regions))
+    regions = tidied(Turn(round(a, 3), round(b, 3), "") for a, b in bounds)
+    turns = tidied(_inside(result.turns, regions))
     if exclusive:
-        turns = _joined(_one_at_a_time(turns))
+        turns = tidied(_one_at_a_time(turns))
     names = _labels(turns)
-    sounds = _joined(_inside([Turn(s.start, s.end, s.kind) for s in result.sounds], regions))
-    rows = (Diarization(_joined(_inside(row, regions))) for row in result.history)
+    sounds = tidied(_inside([Turn(s.start, s.end, s.kind) for s in result.sounds], regions))
+    rows = (Diarization(tidied(_inside(row, regions))) for row in result.history)
     return replace(
         result,
         turns=turns,
@@ -60,7 +60,7 @@ def _inside(turns: Iterable[Turn], regions: Sequence[Turn]) -> Iterable[Turn]:
             yield replace(turn, start=max(start, regions[index].start), end=min(end, ends[index]))
 
 
-def _joined(turns: Iterable[Turn]) -> tuple[Turn, ...]:
+def tidied(turns: Iterable[Turn]) -> tuple[Turn, ...]:
     """In order, without empty turns, and with those of one speaker that touch made one."""
     joined: list[Turn] = []
     latest: dict[str, int] = {}

@@ -19,12 +19,16 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """A word of a transcript, or a whole cue where the transcript has no word times."""
+    """A word of a transcript, or a whole cue where the transcript has no word times.
+
+    `space` tells whether a space precedes it, where that is not as its script has it.
+    """
 
     text: str
     start: float
     end: float
     speaker: str | None = None
+    space: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,3 +87,9 @@ class Diarization:
             genders={names.get(old, old): value for old, value in self.genders.items()},
             voiceprints={names.get(old, old): value for old, value in self.voiceprints.items()},
         )
+
+    def _repr_svg_(self) -> str:
+        """The picture that a notebook shows."""
+        from whowhen.formats.svg import render
+
+        return render(self)

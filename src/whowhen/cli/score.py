@@ -1,5 +1,6 @@
 """`whowhen score`."""
 
+import gc
 import json as jsonlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -44,13 +45,17 @@ def score(
     from whowhen.formats import load_all, load_uem
     from whowhen.scoring import Score, score_all
 
-    scores = score_all(
-        load_all(reference),
-        load_all(output),
-        collar=collar,
-        uem=load_uem(uem) if uem else None,
-        skip_overlap=skip_overlap,
-    )
+    gc.disable()  # turns form no cycles, and searching them for some adds a quarter to the time
+    try:
+        scores = score_all(
+            load_all(reference),
+            load_all(output),
+            collar=collar,
+            uem=load_uem(uem) if uem else None,
+            skip_overlap=skip_overlap,
+        )
+    finally:
+        gc.enable()
     overall = sum(scores.values(), Score())
     if json:
         recordings = {recording: totals.as_dict() for recording, totals in scores.items()}

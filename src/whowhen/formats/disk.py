@@ -21,10 +21,10 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def decode(content: bytes) -> str:
+def decode(content: bytes, errors: str = "strict") -> str:
     """Text in UTF-8, -16 or -32, with or without a byte order mark, and with any line ends."""
     try:
-        text = content.decode(json.detect_encoding(content))
+        text = content.decode(json.detect_encoding(content), errors)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line}: not Unicode text; save the file as UTF-8") from None

@@ -1,6 +1,7 @@
-"""What the readers share: times, the limit on turns, and errors that say where."""
+"""What the formats share: times, the limit on turns, and errors that say where."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -53,6 +54,27 @@ def span(start: object, end: object) -> Span:
     if last < first:
         raise InputError(f"the end, {last:g}, is before the start, {first:g}")
     return first, last
+
+
+def clock(time: float, decimal_mark: str | None = None) -> str:
+    """`01:02:03`, with milliseconds after the decimal mark if there is one."""
+    whole, thousandths = divmod(milliseconds(time), 1000)
+    shown = f"{whole // 3600:02d}:{whole // 60 % 60:02d}:{whole % 60:02d}"
+    return f"{shown}{decimal_mark}{thousandths:03d}" if decimal_mark else shown
+
+
+def clock_seconds(text: str, name: str) -> float:
+    """A time written as seconds, `mm:ss` or `hh:mm:ss`, with a decimal point or comma."""
+    parts = re.fullmatch(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d+)?)", text)
+    if not parts:
+        return seconds(text, name)
+    hours, minutes, rest = (float(part.replace(",", ".")) for part in parts.groups("0"))
+    return seconds(round(3600 * hours + 60 * minutes + rest, 6), name)
+
+
+def one_line(text: str) -> str:
+    """Text without line breaks, tabs, and the other characters that XML forbids."""
+    return re.sub("[\x00-\x1f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff]+", " ", text)
 
 
 def milliseconds(time: float) -> int:

@@ -10,6 +10,7 @@ from whowhen.timeline import Diarization, Sound, Turn, Word
 
 VERSION = 1
 T = TypeVar("T")
+_KINDS = {str: "text", int: "a whole number", bool: "a boolean", list: "a list", dict: "an object"}
 
 
 def to_document(result: Diarization) -> dict[str, Any]:
@@ -36,7 +37,9 @@ def to_document(result: Diarization) -> dict[str, Any]:
         document["sounds"] = [{**_times(sound), "kind": sound.kind} for sound in result.sounds]
     if result.words:
         document["words"] = [
-            {"text": word.text, **_times(word), "speaker": word.speaker} for word in result.words
+            {"text": word.text, **_times(word), "speaker": word.speaker}
+            | ({} if word.space is None else {"space": word.space})
+            for word in result.words
         ]
     return document
 
@@ -80,7 +83,7 @@ def parse(text: str) -> list[Diarization]:
 def parse_document(text: str) -> Any:
     """Any JSON, with the line of a syntax error."""
     try:
-        return json.loads(text)
+        return json.loads(text, strict=False)  # whisper.cpp leaves control characters unescaped
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}: not valid JSON: {error.msg}") from None
     except (RecursionError, ValueError):
@@ -93,8 +96,7 @@ def member(entry: dict[str, Any], key: str, kind: type, default: Any = ...) -> A
     if value is None and default is not ...:
         return default
     if not isinstance(value, kind):
-        wanted = {str: "text", int: "a whole number", list: "a list", dict: "an object"}[kind]
-        raise InputError(f'"{key}" must be {wanted}, not {value!r:.40}')
+        raise InputError(f'"{key}" must be {_KINDS[kind]}, not {value!r:.40}')
     return value
 
 
@@ -135,4 +137,5 @@ def _turn(entry: dict[str, Any]) -> Turn:
 
 
 def _word(entry: dict[str, Any]) -> Word:
-    return Word(member(entry, "text", str), *_span(entry), member(entry, "speaker", str, None))
+    speaker, space = member(entry, "speaker", str, None), member(entry, "space", bool, None)
+    return Word(member(entry, "text", str), *_span(entry), speaker, space)

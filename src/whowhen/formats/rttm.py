@@ -45,7 +45,7 @@ def parse(text: str) -> list[Diarization]:
         if len(fields) < 9:
             raise InputError(f"an RTTM line has 9 or 10 fields, not {len(fields)}")
         start = seconds(fields[3], "onset")
-        end = round(start + seconds(fields[4], "duration"), 6)
+        end = round((start + seconds(fields[4], "duration")) * 1e6) / 1e6  # 0.1 + 0.2 is 0.3
         if kind != "SPEAKER":
             marks[fields[1], kind].append((start, end))
         elif len(fields) > 10 and fields[8].upper() != "<NA>" and fields[-1].upper() == "<NA>":

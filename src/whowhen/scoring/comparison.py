@@ -1,6 +1,5 @@
 """One recording's output against its reference."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -8,7 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whowhen.errors import InputError, OptionError
-from whowhen.scoring.intervals import TICKS_PER_SECOND, Grid, Integers, Speech, meetings, to_ticks
+from whowhen.formats.fields import MAX_SECONDS
+from whowhen.scoring.intervals import (
+    TICKS_PER_SECOND,
+    Grid,
+    Integers,
+    Speech,
+    intervals_of,
+    meetings,
+    to_ticks,
+)
 from whowhen.scoring.totals import Score
 from whowhen.timeline import Diarization, Span
 
@@ -44,7 +52,7 @@ class Comparison:
         uem: Sequence[Span] | None = None,
         skip_overlap: bool = False,
     ) -> None:
-        if not (math.isfinite(collar) and collar >= 0):
+        if not 0 <= collar <= MAX_SECONDS:
             raise OptionError(f"the collar must be 0 seconds or more, not {collar}")
         self._reference = truth = Speech.of(reference.turns)
         self._output = found = Speech.of(output.turns)
@@ -52,11 +60,11 @@ class Comparison:
             raise InputError(f"scoring is limited to {MAX_SPEAKER_PAIRS:,} pairs of speakers")
 
         regions = to_ticks(uem or [])
-        ignored = to_ticks([(s.start, s.end) for s in reference.unscored if s.kind == "NOSCORE"])
-        forgiven = np.concatenate([
-            truth.written.reshape(-1, 1) + to_ticks([(-collar, collar)]),
-            to_ticks([(sound.start, sound.end) for sound in reference.unscored]),
-        ])  # fmt: skip
+        ignored = intervals_of([zone for zone in reference.unscored if zone.kind == "NOSCORE"])
+        forgiven = intervals_of(reference.unscored)
+        if collar:
+            collars = truth.written.reshape(-1, 1) + to_ticks([(-collar, collar)])
+            forgiven = np.concatenate([forgiven, collars])
         self._grid = grid = Grid(truth.written, found.merged, regions, forgiven)
         # md-eval maps speakers over the evaluated time, before collars and overlap are removed.
         self._evaluated = (grid.depth(ignored) == 0) & ((uem is None) | (grid.depth(regions) > 0))
