@@ -1,22 +1,16 @@
 """Running independent pieces of work on several threads, in order and in bounded memory."""
 
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-# The BLAS thread count belongs to the process, so concurrent calls must share one limit.
-_blas_lock = threading.Lock()
-_blas_limit = ExitStack()
-_blas_users = 0
 
 
 def available_cores() -> int:
@@ -27,18 +21,8 @@ def available_cores() -> int:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS's own threads would compete with ours, and make sums depend on their number."""
-    global _blas_users
-    with _blas_lock:
-        if not _blas_users:
-            _blas_limit.enter_context(threadpool_limits(1, "blas"))
-        _blas_users += 1
-    try:
+    with threadpool_limits(1, "blas"):
         yield
-    finally:
-        with _blas_lock:
-            _blas_users -= 1
-            if not _blas_users:
-                _blas_limit.close()
 
 
 def in_parallel(

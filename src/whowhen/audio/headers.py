@@ -11,7 +11,7 @@ from whowhen.audio.sources import Cursor, Stored
 from whowhen.errors import InputError
 
 _AS_STATED = ("flac", "matroska", "mov")
-_FITTED_TO_SIZE = ("aiff", "au", "caf", "nistsphere", "w64", "wav")
+_FITTED_TO_SIZE = ("aiff", "au", "avi", "caf", "nistsphere", "w64", "wav")
 _ENDLESS = 1 << 40  # bytes
 _PLACEHOLDER = 0x7F000000  # bytes: programs that write to a pipe state this or more
 _OGG_PAGE_BYTES = 65_307  # the largest page (RFC 3533)
@@ -54,6 +54,8 @@ def promised_seconds(stored: Stored, track: int | None, kind: str) -> float | No
     if kind in _FITTED_TO_SIZE:
         seconds, bit_rate = claim(_ENDLESS)
         return seconds if (seconds or 0) * bit_rate / 8 < _PLACEHOLDER else None
+    if kind == "asf":
+        return claim(0)[0]
     if kind == "mp3":
         seconds, _ = claim(stored.size)
         return seconds if seconds == claim(stored.size * 99 // 100)[0] else None

@@ -23,6 +23,7 @@ _PARTNERS = 7  # channels that each is compared with, so that large arrays stay 
 _WINDOWS_AT_ONCE = 64  # over all channels, which keeps the spectra in the processor's cache
 _ADAPTATION = 0.05  # of the weights, per window
 _REJECTION = 0.1  # of the mean correlation, below which a channel is muted for a window
+_OFF_PEAK = 0.7  # of a peak's height
 _FADE = np.linspace(0, 1, STEP, dtype=np.float32)
 
 
@@ -31,7 +32,7 @@ class Geometry:
     """What excerpts tell about an array.
 
     `coherence` is the typical GCC-PHAT peak against the reference, and `spaced` the share of
-    those peaks that lie a sample or more from zero.
+    those peaks that lie clearly away from zero delay.
     """
 
     reference: int
@@ -57,7 +58,7 @@ def geometry(excerpts: Floats) -> Geometry:
         reference,
         (signs * levels[reference] / levels).astype(np.float32),
         float(np.median(others.max(axis=2))),
-        float(np.mean(others.argmax(axis=2) != REACH)),
+        float(np.mean(np.abs(others[..., REACH]) < _OFF_PEAK * others.max(axis=2))),
     )
 
 

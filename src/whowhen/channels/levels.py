@@ -36,7 +36,7 @@ def smoothed(values: Floats, steps: int) -> Floats:
 class Levels:
     """Both arrays are (channels, steps).
 
-    `likeness` is the cosine between a channel's power spectrum and the loudest channel's.
+    `likeness` is the cosine between a channel's power spectrum and that of the loudest other one.
     """
 
     power: Floats
@@ -89,5 +89,7 @@ def measured(audio: Audio) -> Iterator[tuple[Chunk, Levels]]:
         power = bins.sum(axis=2)
         bins /= power[..., None] + 1e-30
         bins /= np.sqrt(np.vecdot(bins, bins))[..., None] + 1e-30
-        loudest = bins[power.argmax(axis=0), np.arange(power.shape[1])]
-        yield chunk, Levels(power, np.vecdot(bins, loudest))
+        steps, order = np.arange(power.shape[1]), power.argsort(axis=0)
+        likeness = np.vecdot(bins, bins[order[-1], steps])
+        likeness[order[-1], steps] = likeness[order[-2], steps]
+        yield chunk, Levels(power, likeness)
