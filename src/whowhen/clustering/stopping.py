@@ -1,0 +1,85 @@
+"""Whether two clusters are one voice: the stopping rule that the UVigo paper lacks.
+
+A cluster's worth is its marginal likelihood under the prior that MAP adaptation implies: how well
+its voice explains it, less a penalty for that voice's freedom. Frames are not independent, so the
+penalty is weighted, as BIC's is. The constants were chosen on the simulated tuning recordings.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from whowhen.clustering.evidence import frame_counts
+from whowhen.frames import Floats, Ints, Mask
+from whowhen.models.gmm import Gmm
+from whowhen.options import SpeakerCount
+
+RELEVANCE = 8
+PENALTY = 1.8
+_DRIFT = 0.1  # log-likelihood per frame by which one voice differs from itself, however long
+_CHANNEL_SHARE = 0.5  # of a difference common to all components, which a microphone could cause
+
+
+def worth(evidence: Floats, penalty: float = PENALTY) -> Floats:
+    """The log marginal likelihood of each cluster as one voice, against the UBM."""
+    sums = evidence[..., 1:]
+    return _worth(evidence[..., 0], np.einsum("...d,...d", sums, sums), sums.shape[-1], penalty)
+
+
+def merged(
+    clusters: Floats,
+    ubm: Gmm,
+    count: SpeakerCount,
+    *,
+    kinds: Mask | None = None,
+    progress: Callable[[float], None] = lambda done: None,
+) -> Ints:
+    """A group for each cluster's evidence: merge while that gains, or `count` demands it.
+
+    With `kinds`, only clusters of different kinds merge, each once.
+    """
+    clusters, groups = clusters.copy(), np.arange(len(clusters))
+    scales = (ubm.variances**-0.5).astype(np.float32)
+    squares = np.square(clusters[..., 1:]).sum(axis=2)
+    gains = np.full((len(groups), len(groups)), -np.inf, np.float32)
+    for one in groups[1:]:
+        gains[one, :one] = _gains(clusters[one], clusters[:one], squares[:one], scales)
+        progress(0)
+    gains = np.maximum(gains, gains.T)
+    if kinds is not None:
+        gains[kinds == kinds[:, None]] = -np.inf
+    for left in range(len(groups), count.fewest, -1):
+        kept, gone = np.unravel_index(gains.argmax(), gains.shape)
+        if gains[kept, gone] <= 0 and left <= (count.most or left):
+            break
+        groups[groups == gone] = kept
+        clusters[kept] += clusters[gone]
+        squares[kept] = np.square(clusters[kept, :, 1:]).sum(axis=1)
+        gains[gone] = gains[:, gone] = -np.inf
+        updated = _gains(clusters[kept], clusters, squares, scales)
+        open_to = np.isfinite(gains[kept]) & (kinds is None)
+        gains[kept] = gains[:, kept] = np.where(open_to, updated, -np.inf)
+        progress(1 - left / len(groups))
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _worth(counts: Floats, squares: Floats, width: int, penalty: float) -> Floats:
+    terms = squares / (counts + RELEVANCE) - penalty * width * np.log1p(counts / RELEVANCE)
+    total: Floats = terms.sum(axis=-1) / 2
+    return total
+
+
+def _gains(one: Floats, others: Floats, squares: Floats, scales: Floats) -> Floats:
+    """What merging `one` with each of `others` gains; `squares` are those of their sums."""
+    count, counts, sums, width = one[:, 0], others[..., 0], others[..., 1:], scales.shape[1]
+    own = np.square(one[:, 1:]).sum(axis=1)
+    joint = squares + own + 2 * np.einsum("kcd,cd->kc", sums, one[:, 1:])
+    gain = _worth(counts + count, joint, width, PENALTY) - worth(one)
+    gain -= _worth(counts, squares, width, PENALTY)
+    shared = counts * count / (counts + count + 1e-3)
+    common = np.einsum("kc,kcd,cd->kd", shared / (counts + RELEVANCE), sums, scales)
+    common -= shared @ (one[:, 1:] * scales / (one[:, :1] + RELEVANCE))
+    channel = (common * common / (shared @ (scales * scales) + 1e-3)).sum(axis=1) / 2
+    frames = 1 / (1 / frame_counts(one) + 1 / frame_counts(others))
+    gains: Floats = gain + _CHANNEL_SHARE * channel + _DRIFT * frames
+    return gains
