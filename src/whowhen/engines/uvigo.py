@@ -8,10 +8,10 @@ from typing import Literal
 
 import numpy as np
 
-from whowhen.clustering import false_alarms, refinement, stopping
-from whowhen.clustering.evidence import gather, pooled
-from whowhen.clustering.segments import divided, segment
-from whowhen.clustering.tree import Linkage, cluster
+from whowhen.clustering.broadcast import false_alarms, refinement, stopping
+from whowhen.clustering.broadcast.evidence import gather, pooled
+from whowhen.clustering.broadcast.segments import divided, segment
+from whowhen.clustering.broadcast.tree import Linkage, cluster
 from whowhen.errors import OptionError
 from whowhen.features.broadcast import read_log_mel, static_features
 from whowhen.frames import Floats, Ints, bridged, mask_of, turns_of, windows_of

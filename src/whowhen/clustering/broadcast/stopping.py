@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from whowhen.clustering.evidence import frame_counts
+from whowhen.clustering.broadcast.evidence import frame_counts
 from whowhen.frames import Floats, Ints, Mask
 from whowhen.models.gmm import Gmm
 from whowhen.options import SpeakerCount

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from whowhen.clustering.evidence import gather, log_ratios, pooled, voices
-from whowhen.clustering.stopping import RELEVANCE, merged
+from whowhen.clustering.broadcast.evidence import gather, log_ratios, pooled, voices
+from whowhen.clustering.broadcast.stopping import RELEVANCE, merged
 from whowhen.features.broadcast import bright, static_features
 from whowhen.frames import Floats, Ints
 from whowhen.models.decoder import decode

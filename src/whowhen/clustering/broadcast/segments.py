@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from whowhen.clustering.changes import best_change, candidates
-from whowhen.clustering.evidence import cross_likelihood_ratio
-from whowhen.clustering.false_alarms import Strategy
+from whowhen.clustering.broadcast.changes import best_change, candidates
+from whowhen.clustering.broadcast.evidence import cross_likelihood_ratio
+from whowhen.clustering.broadcast.false_alarms import Strategy
 from whowhen.frames import Floats, Ints
 
 _BEHIND = 2000  # frames before a candidate that ΔBIC sees, at most

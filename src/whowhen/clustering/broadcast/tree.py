@@ -6,8 +6,14 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from whowhen.clustering.evidence import frame_counts, log_ratios, pooled, score_vectors, voices
-from whowhen.clustering.stopping import worth
+from whowhen.clustering.broadcast.evidence import (
+    frame_counts,
+    log_ratios,
+    pooled,
+    score_vectors,
+    voices,
+)
+from whowhen.clustering.broadcast.stopping import worth
 from whowhen.frames import Floats, Ints, Mask
 from whowhen.options import SpeakerCount
 

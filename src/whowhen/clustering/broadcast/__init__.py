@@ -1,0 +1,1 @@
+"""The UVigo system's stages: changes, segments, their tree, and where to cut it."""
