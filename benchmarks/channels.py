@@ -150,10 +150,8 @@ def speed(recording: Recording) -> None:
             seconds = open_audio(path).seconds or 0
             code = "import sys; from benchmarks.channels import beamform; beamform(sys.argv[1])"
             done = run(sys.executable, "-c", code, path)
-        rows.append(
-            [f"{seconds:.0f} s", f"{float(done.output):.0f}", f"{done.cpu:.1f}"]
-            + [f"{done.peak_megabytes:.0f}"]
-        )
+        pace, peak = round(float(done.output)), round(done.peak_megabytes)
+        rows.append([f"{seconds:.0f} s", pace, f"{done.cpu:.1f}", peak])
     print_table(["Four channels", "Times real time", "CPU seconds", "Peak MB"], rows)
 
 

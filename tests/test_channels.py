@@ -94,7 +94,7 @@ ONE_SOUND = {
     "left silent": lambda: [0 * TALK, TALK],
     "left unplugged and humming": lambda: [HUM, TALK],
     "opposite phase": lambda: [TALK, -TALK],
-    "opposite phase in hiss": lambda: [TALK, -TALK] + hiss(2, 0.005),
+    "opposite phase in hiss": lambda: hiss(2, 0.005) + np.array([TALK, -TALK]),
     "one voice in opposite phase": lambda: [TALK, said(*A) - said(*C)],
     "5.1": lambda: [MUSIC[0], MUSIC[1], TALK, 0 * TALK, MUSIC[2], MUSIC[3]],
     "5.1 from stereo": lambda: [TALK, TALK, *np.zeros((4, len(TALK)))],
@@ -123,6 +123,11 @@ def test_a_channel_that_wakes_late_is_not_given_up(monkeypatch):
     assert error(run([said(*A), said(C[1])], "mix"), *A, C[1]) < 0.05
 
 
+def test_a_guest_who_speaks_late_is_waited_for(monkeypatch):
+    monkeypatch.setattr(survey, "_CHUNKS", 1)
+    assert kind(leaky(said(*A), said(C[1]))) == "separate"
+
+
 def test_voices_panned_a_little_or_over_stereo_music_are_mixed():
     assert kind([0.8 * said(*A) + 0.5 * said(*C), 0.5 * said(*A) + 0.8 * said(*C)]) == "mix"
     assert kind(TALK + MUSIC[:2]) == "mix"
@@ -140,6 +145,18 @@ def test_separate_channels_give_everyone_overlap_and_no_crosstalk(gain):
 def test_three_parties_and_a_dead_channel():
     channels = np.vstack([leaky(said(*A), said(*B), said(*C)), HUM])
     assert error(run(channels), *A, *B, *C) < 0.06
+
+
+def test_a_late_echo_is_nobody():
+    sides = np.array([said(*A), said(*C)])
+    result = run(sides + 0.1 * np.roll(sides[::-1], 4000, axis=1) + hiss(2))
+    assert error(result, *A, *C) < 0.06
+
+
+def test_a_faint_guest_is_heard_in_the_right_channel():
+    faint = (16, 19, "c")
+    result = run(leaky(said(*A), said(B[0]) + 0.03 * said(faint)))
+    assert error(result, *A, B[0], faint) < 0.1
 
 
 def test_a_channel_with_nothing_but_crosstalk_is_nobody():

@@ -24,6 +24,7 @@ _WINDOWS_AT_ONCE = 64  # over all channels, which keeps the spectra in the proce
 _ADAPTATION = 0.05  # of the weights, per window
 _REJECTION = 0.1  # of the mean correlation, below which a channel is muted for a window
 _OFF_PEAK = 0.7  # of a peak's height
+_OFF = 1e-3  # of the highest level: a microphone so faint was off, and its gain is unknown
 _FADE = np.linspace(0, 1, STEP, dtype=np.float32)
 
 
@@ -54,6 +55,7 @@ def geometry(excerpts: Floats) -> Geometry:
     signs = np.where((against.max(axis=2) + against.min(axis=2)).mean(axis=1) < 0, -1, 1)
     others = np.delete(against * signs[:, None, None], reference, axis=0)
     levels = excerpts.std(axis=(1, 2)) + 1e-20
+    levels[levels < _OFF * levels.max()] = levels.max()
     return Geometry(
         reference,
         (signs * levels[reference] / levels).astype(np.float32),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import heappush, heappushpop
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from whowhen.channels.levels import CHUNK_SECONDS, STEP, STEPS_PER_SECOND, Level
 from whowhen.features.delays import WINDOW_LENGTH
 from whowhen.frames import Floats, Mask
 
-_CHUNKS = 300 // CHUNK_SECONDS  # five minutes
+_CHUNKS = 180 // CHUNK_SECONDS  # three minutes
+_LOPSIDED = 10.0  # dB between channels, at which the fainter may have held only crosstalk so far
 _SPEECH_DEPTH = 0.6  # of the deepest modulation in any channel, below which one is background
 
 
 @dataclass(frozen=True)
 class Survey:
-    """`excerpts` are loud half seconds from all over: (channels, excerpts, samples)."""
+    """`excerpts` are the loudest half seconds: (channels, excerpts, samples)."""
 
     levels: Levels
     excerpts: Floats
@@ -42,19 +44,23 @@ class Survey:
 
 
 def survey(audio: Audio) -> Survey | None:
-    """Reads five minutes, and on while a channel has yet to make a sound. None for no audio."""
+    """Reads three minutes, and on while a channel has yet to be heard. None for no audio."""
     parts: list[Levels] = []
-    excerpts: list[Floats] = []
+    loudest: list[tuple[float, int, Floats]] = []
     next_look = _CHUNKS
     for chunk, levels in measured(audio):
         parts.append(levels)
-        if len(excerpts) < _CHUNKS:
-            middle = int(levels.power.sum(axis=0).argmax()) * STEP
-            start = max(min(middle - WINDOW_LENGTH // 2, chunk.length - WINDOW_LENGTH), 0)
-            excerpt = chunk.samples[:, start : start + WINDOW_LENGTH]
-            excerpts.append(np.pad(excerpt, [(0, 0), (0, WINDOW_LENGTH - excerpt.shape[1])]))
+        power = levels.power.sum(axis=0)
+        start = min(int(power.argmax()) * STEP - WINDOW_LENGTH // 2, chunk.length - WINDOW_LENGTH)
+        excerpt = chunk.samples[:, max(start, 0) :][:, :WINDOW_LENGTH]
+        excerpt = np.pad(excerpt, [(0, 0), (0, WINDOW_LENGTH - excerpt.shape[1])])
+        keep = heappush if len(loudest) < _CHUNKS else heappushpop
+        keep(loudest, (float(power.mean()), chunk.start, excerpt))
         if len(parts) == next_look:
-            if Levels.joined(parts).alive.all():
+            so_far = Levels.joined(parts)
+            if so_far.alive.all() and np.ptp(so_far.peaks) < _LOPSIDED:
                 break
             next_look *= 2
-    return Survey(Levels.joined(parts), np.stack(excerpts, axis=1)) if parts else None
+    if not parts:
+        return None
+    return Survey(Levels.joined(parts), np.stack([excerpt for *_, excerpt in loudest], axis=1))
