@@ -33,3 +33,22 @@ def cli(capfd):
         return SimpleNamespace(code=code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def clips(example):
+    """Eight different excerpts of the example, 6 to 13 s long, as the bytes of WAV files."""
+    from media import RATE, decoded, wav
+
+    samples = decoded(example)[0][0]
+    return [wav(samples[(5 + 9 * n) * RATE : (11 + 10 * n) * RATE]) for n in range(8)]
+
+
+@pytest.fixture
+def archive(tmp_path, clips):
+    """A folder of three recordings: `a.wav`, `b.WAV` and `day two/c.wav`."""
+    folder = tmp_path / "archive"
+    (folder / "day two").mkdir(parents=True)
+    for name, clip in zip(["a.wav", "b.WAV", "day two/c.wav"], clips, strict=False):
+        (folder / name).write_bytes(clip)
+    return folder

@@ -45,7 +45,7 @@ class Processes:
         return method_of(self._diarizer)
 
     def run(self, tasks: Sequence[Task], progress: TaskProgress) -> Ended:
-        if len(tasks) <= 1:
+        if len(tasks) <= 1 or self._jobs == 1:
             for task in tasks:
                 report = partial(progress, task)
                 yield task, attempt(task, self._diarizer, report, stamped=self._stamped)
