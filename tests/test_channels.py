@@ -182,6 +182,12 @@ def test_voices_that_the_engine_confuses_are_parted_by_their_overlap():
     assert len(run(channels, engine=deaf, speakers=SpeakerCount(1, 1)).speakers) == 1
 
 
+def test_two_parties_get_a_channel_each_though_the_engine_split_the_wrong_one():
+    channels, wrong = leaky(said(*A, C[0]), said(*B)), BandEngine(labels=(0, 0, 1))
+    result = run(channels, engine=wrong, speakers=SpeakerCount(2, 2))
+    assert error(result, *A, (*C[0][:2], "a"), *B) < 0.07
+
+
 def test_the_count_and_the_regions_reach_the_engine_for_the_whole_recording():
     engine, count = BandEngine(), SpeakerCount(2, 2)
     channels = leaky(said(*A), said(*C))

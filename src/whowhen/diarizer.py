@@ -16,7 +16,7 @@ from whowhen.engines.registry import load_engine, setting_name, split_settings
 from whowhen.errors import ModelUnavailable
 from whowhen.finishing import finished, unmet_count
 from whowhen.job import Job
-from whowhen.options import Options, Progress, SpeakerCount, Speakers, checked_spans
+from whowhen.options import Options, Progress, SpeakerCount, Speakers, checked_spans, part_of
 from whowhen.timeline import Diarization, Span
 from whowhen.transcript import Recogniser, Transcript, load_transcript, with_words
 from whowhen.workers import available_cores, one_blas_thread
@@ -164,12 +164,12 @@ class Diarizer:
         recognise = self._recogniser if words is None else None
         share = _SHARE_BEFORE_WORDS if recognise else 1.0
         threads = self.options.threads or available_cores()
-        job = Job(audio, count, speech, uem, None, threads, keep_history, _part(report, 0, share))
+        job = Job(audio, count, speech, uem, None, threads, keep_history, part_of(report, 0, share))
         with one_blas_thread():
             result = front_end.run(self._engine, job, self.options.channels, self._front_end)
         result = finished(result, uem, exclusive=self.options.exclusive)
         if recognise:
-            words = recognise(audio, result.turns, _part(report, share, 1))
+            words = recognise(audio, result.turns, part_of(report, share, 1))
         if words is not None:
             result = with_words(result, words)
 
@@ -245,10 +245,6 @@ def _portable(value: object) -> str:
     """An option as text, without the folders of a path."""
     text = str(value).strip()
     return Path(text).name if os.sep in text or "/" in text else text
-
-
-def _part(progress: Progress, first: float, last: float) -> Progress:
-    return lambda stage, done: progress(stage, first + (last - first) * done)
 
 
 def _steady(progress: Progress | None) -> Progress:

@@ -17,6 +17,11 @@ Progress = Callable[[str, float], None]
 """Called with a stage's name and the share of all the work that is done; raise to cancel."""
 
 
+def part_of(progress: Progress, first: float, last: float) -> Progress:
+    """The progress of a step that takes the whole work from `first` to `last`."""
+    return lambda stage, done: progress(stage, first + (last - first) * done)
+
+
 @dataclass(frozen=True)
 class SpeakerCount:
     """Bounds on the number of speakers; `most` is None where there is no upper one."""

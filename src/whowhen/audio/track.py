@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import av
 import numpy as np
@@ -183,9 +184,9 @@ def _decoded(
 
 def _packets(
     container: InputContainer, stream: av.AudioStream, damage: Damage
-) -> Iterator[av.Packet]:
+) -> Iterator["av.Packet[Any]"]:
     """Every packet that can be had; after an error, most containers find the next one."""
-    failures, last = 0, av.Packet()
+    failures, last = 0, None
     while failures < _RETRIES:
         try:
             for packet in container.demux(stream):
@@ -196,5 +197,5 @@ def _packets(
         except av.FFmpegError as error:
             failures += _RETRIES if isinstance(error, av.PatchWelcomeError) else 1
     if failures:
-        damage.stuck_at = last.pos or 0
+        damage.stuck_at = (last and last.pos) or 0
     yield av.Packet()  # drains the decoder

@@ -46,7 +46,7 @@ def own_sounds(levels: Levels) -> Mask:
                 leads &= above
         own[channel] |= leads
     # Faint sounds count only away from loud ones, whose reverberation they could be.
-    alone = smoothed(own.any(axis=0, keepdims=True).astype(np.float32), _ALONE_STEPS) == 0
+    alone = smoothed(own.mean(axis=0, keepdims=True), _ALONE_STEPS) == 0
     own |= alone & levels.sounds & (_nearest(levels) == np.arange(len(own))[:, None])
     return own
 

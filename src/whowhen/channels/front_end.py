@@ -17,7 +17,7 @@ from whowhen.channels.wiener import denoised
 from whowhen.errors import InputError
 from whowhen.frames import RATE, Floats
 from whowhen.job import Engine, Job
-from whowhen.options import Progress
+from whowhen.options import Progress, part_of
 from whowhen.timeline import Diarization
 
 _ISOLATED = 10.0  # dB between a voice's own channel and the others
@@ -42,7 +42,7 @@ def run(engine: Engine, job: Job, mode: str | int, settings: Settings) -> Diariz
         raise InputError(f"{audio.name}: has no channel {mode}, only {audio.channels}")
     found = None
     if audio.channels > 1 and isinstance(mode, str):
-        found = survey(_reporting(audio, job.progress, 0, _SURVEYED))
+        found = survey(_reporting(audio, part_of(job.progress, 0, _SURVEYED)))
     if not found:
         if mode in ("array", "separate") and audio.channels == 1:
             audio.warn(f"there is only one channel, so channels={mode} changes nothing")
@@ -55,7 +55,7 @@ def run(engine: Engine, job: Job, mode: str | int, settings: Settings) -> Diariz
         return engine(replace(_after(job, _SURVEYED), audio=clean(mixed(audio, found))))
 
     alive = picked(audio, np.flatnonzero(found.alive))
-    watched = _reporting(alive, job.progress, _SURVEYED, _PREPARED)
+    watched = _reporting(alive, part_of(job.progress, _SURVEYED, _PREPARED))
     job = replace(_after(job, _PREPARED), audio=clean(alive))
     if mode == "separate":
         length, parts = 0, []
@@ -83,16 +83,14 @@ def kind_of(found: Survey) -> str:
 
 
 def _after(job: Job, done: float) -> Job:
-    progress = job.progress
-    return replace(job, progress=lambda stage, share: progress(stage, done + (1 - done) * share))
+    return replace(job, progress=part_of(job.progress, done, 1))
 
 
-def _reporting(audio: Audio, progress: Progress, first: float, last: float) -> Audio:
+def _reporting(audio: Audio, progress: Progress) -> Audio:
     def blocks() -> Iterator[Floats]:
         read = 0
         for block in audio.blocks():
-            share = min(read / RATE / audio.seconds, 1) if audio.seconds else 0
-            progress("channels", first + (last - first) * share)
+            progress("channels", min(read / RATE / audio.seconds, 1) if audio.seconds else 0)
             read += block.shape[1]
             yield block
 

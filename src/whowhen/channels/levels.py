@@ -29,7 +29,8 @@ def smoothed(values: Floats, steps: int) -> Floats:
     total: Floats = np.zeros_like(values)
     for offset in range(steps):
         total += padded[:, offset : offset + values.shape[1]]
-    return total / steps
+    total /= steps
+    return total
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,6 @@ def diarize_separately(engine: Engine, job: Job, levels: Levels) -> Diarization:
 
     placed = folded(result.turns)
     people = _people(placed, own, job.speakers)
-    labels = {person: label for (label, _), person in people.items() if person[0] == label}
     names = {person: f"{person[0]}/{person[1]}" for person in people.values()}
     return replace(
         result,
@@ -58,13 +57,9 @@ def diarize_separately(engine: Engine, job: Job, levels: Levels) -> Diarization:
             for _, start, end in unrolled.back(sound.start, sound.end)
         ),
         history=tuple(tuple(turn for _, turn in folded(row)) for row in result.history),
-        genders={
-            names[p]: result.genders[old] for p, old in labels.items() if old in result.genders
-        },
+        genders={new: result.genders[p[0]] for p, new in names.items() if p[0] in result.genders},
         voiceprints={
-            names[p]: result.voiceprints[old]
-            for p, old in labels.items()
-            if old in result.voiceprints
+            new: result.voiceprints[p[0]] for p, new in names.items() if p[0] in result.voiceprints
         },
     )
 
@@ -86,7 +81,8 @@ def _people(placed: list[tuple[int, Turn]], own: Mask, count: SpeakerCount) -> d
         mask = np.zeros(own.shape[1], bool)
         for turn in spans[voice]:
             mask[round(turn.start * STEPS_PER_SECOND) : round(turn.end * STEPS_PER_SECOND)] = True
-        return mask & own[voice[1]]
+        mask &= own[voice[1]]
+        return mask
 
     for voice in voices:
         if voice in people:
@@ -95,11 +91,23 @@ def _people(placed: list[tuple[int, Turn]], own: Mask, count: SpeakerCount) -> d
         resident = next((v for v in voices if v[1] == voice[1] and people.get(v) == v), None)
         stray = seconds[voice] < _STRAY_SHARE * (seconds[voice] + seconds[home])
         other = np.sum(speaking(voice) & speaking(home)) >= _TWO_PEOPLE * STEPS_PER_SECOND
-        room = count.most is None or len(set(people.values())) < count.most
-        if resident and (stray or (other and not room)):
+        if resident and stray:
             people[voice] = resident
-        elif room and other and seconds[voice] >= _LEAST_TALK:
+        elif other and seconds[voice] >= _LEAST_TALK and _make_room(people, count, resident):
             people[voice] = voice
         else:
-            people[voice] = home
+            people[voice] = resident if resident and other else home
     return people
+
+
+def _make_room(people: dict[Voice, Voice], count: SpeakerCount, resident: Voice | None) -> bool:
+    """Whether one more person is allowed, if need be in place of one who shares a channel."""
+    persons = [voice for voice, person in people.items() if voice == person]  # most talk first
+    if count.most is None or len(persons) < count.most:
+        return True
+    first = {person[1]: person for person in reversed(persons)}
+    lodgers = [person for person in persons if first[person[1]] != person]
+    if resident or not lodgers:
+        return False
+    people.update({v: first[p[1]] for v, p in people.items() if p == lodgers[-1]})
+    return True

@@ -7,7 +7,7 @@ import numpy as np
 
 from whowhen.audio.stream import Audio, chunks
 from whowhen.channels.levels import STEP, STEPS_PER_SECOND
-from whowhen.frames import RATE, Floats, Ints, Mask, runs
+from whowhen.frames import RATE, Floats, Mask, runs
 from whowhen.timeline import Span
 
 _STRETCH = 60 * STEPS_PER_SECOND  # steps that are regrouped together, and so held in memory
@@ -64,7 +64,7 @@ class Unrolled:
         """The channel, start and end of each part of a stretch of the unrolled audio."""
         first, last = round(start * STEPS_PER_SECOND, 6), round(end * STEPS_PER_SECOND, 6)
         begin = max(int(np.searchsorted(self._places, first, "right")) - 1, 0)
-        for piece in range(begin, min(np.searchsorted(self._places, last), len(self._starts))):
+        for piece in range(begin, int(np.searchsorted(self._places[:-1], last))):
             place, following = self._places[piece : piece + 2].tolist()
             shift = int(self._starts[piece]) - place
             yield (
@@ -86,8 +86,7 @@ def _tidied(own: Mask) -> Mask:
 
 
 def _with_pauses(kept: Mask) -> Mask:
-    pauses: Ints = runs(~kept.any(axis=0))
-    for start, end in pauses.tolist():
+    for start, end in runs(kept.sum(axis=0) == 0).tolist():
         before, after = kept[:, max(start - 1, 0)], kept[:, min(end, kept.shape[1] - 1)]
         middle = start if not before.any() else end if not after.any() else (start + end) // 2
         channels = before.argmax(), after.argmax()
