@@ -26,7 +26,7 @@ _FEWEST_SOUNDS = 10  # steps
 def smoothed(values: Floats, steps: int) -> Floats:
     """The mean of an odd number of steps around each one, along the last axis."""
     padded = np.pad(values, [(0, 0), (steps // 2, steps // 2)], mode="edge")
-    total: Floats = np.zeros_like(values)
+    total = np.zeros(values.shape, np.float32)
     for offset in range(steps):
         total += padded[:, offset : offset + values.shape[1]]
     total /= steps

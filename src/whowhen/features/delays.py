@@ -57,8 +57,8 @@ def track(delays: Floats, heights: Floats) -> Floats:
     heard &= strength >= np.percentile(strength[heard], _GATE_PERCENTILE)
     delays = delays[heard]
     path = _best_path(delays, np.log10(heights[heard] + 1e-6))
-    tracked: Floats = np.take_along_axis(delays, path[..., None], -1)[..., 0]
-    return tracked.take(np.cumsum(heard) - 1, axis=0, mode="clip")
+    tracked = np.take_along_axis(delays, path[..., None], -1)[..., 0]
+    return np.asarray(tracked.take(np.cumsum(heard) - 1, axis=0, mode="clip"))
 
 
 def _best_path(delays: Floats, emissions: Floats) -> Ints:
