@@ -39,7 +39,10 @@ def _settings(engine: str, kind: type[Kind], given: Mapping[str, object]) -> Kin
         key = setting_name(spelled)
         if key not in types:
             known = ", ".join(types) or "none"
-            raise OptionError(f"the {engine} engine has no setting {spelled!r}; it has {known}")
+            raise OptionError(
+                f"the {engine} engine has no setting {spelled!r}; it has {known} "
+                "(and every engine takes wiener and delays)"
+            )
         values[key] = _value(key, types[key], str(value).strip())
     return kind(**values)
 
