@@ -63,7 +63,7 @@ def clip_of(path: Path, kind: str) -> Floats:
         rng = np.random.default_rng(zlib.crc32(path.name.encode()))
         mask = np.repeat(speaking(samples), HOP)
         samples = samples[: len(mask)][mask]
-        if len(samples) > RATE and rng.random() < CODED_SHARE:
+        if len(samples) > RATE and samples.any() and rng.random() < CODED_SHARE:
             samples = through_codec(
                 samples / np.abs(samples).max() / 2, int(rng.integers(8e3, 2e4))
             )

@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     from whowhen.diarizer import Diarizer, diarize
     from whowhen.formats import load, save
     from whowhen.formats.interop import to_pyannote, to_whisperx
+    from whowhen.live import Stream
     from whowhen.scoring import score
     from whowhen.timeline import Diarization, Sound, Turn, Word
     from whowhen.transcript import with_words
+    from whowhen.voices import enroll
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,11 +35,13 @@ __all__ = [
     "ModelUnavailable",
     "OptionError",
     "Sound",
+    "Stream",
     "Turn",
     "WhowhenError",
     "Word",
     "__version__",
     "diarize",
+    "enroll",
     "load",
     "save",
     "score",
@@ -53,6 +57,8 @@ _MODULES = {
     "Word": "timeline",
     "Diarizer": "diarizer",
     "diarize": "diarizer",
+    "enroll": "voices",
+    "Stream": "live",
     "load": "formats",
     "save": "formats",
     "score": "scoring",

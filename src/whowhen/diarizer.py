@@ -50,6 +50,8 @@ class Diarizer:
         Left out, one for each core. The result does not depend on it.
     voices
         A folder of enrolled voices, whose names replace the labels.
+    voiceprints
+        Give each speaker's voiceprint with any engine; `neural` and `fast` always do.
     transcribe
         The Whisper model with which to add the words.
     """
@@ -67,6 +69,7 @@ class Diarizer:
         device: str = "cpu",
         threads: int | None = None,
         voices: str | Path | None = None,
+        voiceprints: bool = False,
         transcribe: str | None = None,
     ) -> None:
         self.options = Options(
@@ -87,17 +90,28 @@ class Diarizer:
         self._warnings: list[str] = []
         self.engine_name = engine or "neural"
         try:
-            self._engine = load_engine(self.engine_name, replace(self.options, settings=own))
+            self.engine = load_engine(self.engine_name, replace(self.options, settings=own))
         except ModelUnavailable as error:
             if engine is not None:
                 raise
             self.engine_name = "fast"
-            self._engine = load_engine(self.engine_name, replace(self.options, settings=own))
+            self.engine = load_engine(self.engine_name, replace(self.options, settings=own))
             self._warnings.append(
                 "the neural engine's model is unavailable, so the fast engine was used, "
                 "which finds no overlapping speech"
             )
             logging.getLogger("whowhen").warning("using the fast engine instead: %s", error)
+        self._listener = self.library = None
+        if voices is not None or voiceprints:
+            from whowhen.speech.evidence import Listener
+            from whowhen.voices import Library
+
+            self._listener = Listener(device)
+            if voices is not None:
+                with one_blas_thread():
+                    self.library = Library(
+                        Path(voices), self._listener, threads or available_cores()
+                    )
 
     @property
     def made_with(self) -> dict[str, Any]:
@@ -112,10 +126,13 @@ class Diarizer:
             "voice_model": options.voice_model and _portable(options.voice_model),
             "transcribe": options.transcribe and _portable(options.transcribe),
         }
+        models = dict(self.engine.models)
+        if self._listener:
+            models["voiceprints"] = self._listener.voiceprints.network.sha256
         return {
             "release": __version__,
             "options": {name: value for name, value in chosen.items() if value is not None},
-            "models": dict(self._engine.models),
+            "models": models,
         }
 
     def diarize(
@@ -166,14 +183,23 @@ class Diarizer:
         threads = self.options.threads or available_cores()
         job = Job(audio, count, speech, uem, None, threads, keep_history, part_of(report, 0, share))
         with one_blas_thread():
-            result = front_end.run(self._engine, job, self.options.channels, self._front_end)
+            result = front_end.run(self.engine, job, self.options.channels, self._front_end)
         result = finished(result, uem, exclusive=self.options.exclusive)
+        if self._listener:
+            from whowhen.voices.hearing import with_voiceprints
+
+            with one_blas_thread():
+                result = with_voiceprints(result, audio, self._listener, threads)
+        if self.library:
+            result = self.library.named(result)
         if recognise:
             words = recognise(audio, result.turns, part_of(report, share, 1))
         if words is not None:
             result = with_words(result, words)
 
         made_with = self.made_with
+        if self.library:
+            made_with["named"] = [name for name in result.speakers if name in self.library.names]
         if speakers is not None:
             made_with["options"]["speakers"] = [count.fewest, count.most]
         for name, spans in (("speech", speech), ("uem", uem)):

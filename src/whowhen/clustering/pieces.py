@@ -10,10 +10,10 @@ from whowhen.frames import Floats, Ints
 from whowhen.speech.talk import Talk
 
 _PIECE_ROWS = 40  # 1.6 s, as in the network's training
-_LEAST_ROWS = 15  # shorter pieces are left to the decoder
+LEAST_ROWS = 15  # shorter pieces are left to the decoder
 _CUT = 0.12  # a chance of a new speaker at which a piece ends
 _AT_ONCE = 400  # pieces in one table of scores
-_ALIKE = 0.7  # mean likeness of the pieces in a first cluster
+ALIKE = 0.7  # mean likeness of the pieces in a first cluster
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def cut_pieces(prints: Floats, talk: Talk) -> Pieces:
 def first_clusters(pieces: Pieces) -> Ints:
     """A cluster for each row, or -1; by average linkage, in blocks and then across them."""
     lengths = pieces.voices.lengths
-    usable = np.flatnonzero(lengths >= min(_LEAST_ROWS, lengths.max()))
+    usable = np.flatnonzero(lengths >= min(LEAST_ROWS, lengths.max()))
     weighted = pieces.voices.purified * lengths[:, None]
     labels = np.full(len(lengths), -1)
     for block in np.array_split(usable, -(-len(usable) // _AT_ONCE)):
@@ -62,5 +62,5 @@ def _average_linkage(sums: Floats, lengths: Floats) -> Ints:
         lengths[kept] += lengths[lost]
 
     return agglomerate(
-        len(sums), lambda i: sums @ sums[i] / (lengths * lengths[i]), merge, above=_ALIKE
+        len(sums), lambda i: sums @ sums[i] / (lengths * lengths[i]), merge, above=ALIKE
     )

@@ -1,20 +1,16 @@
 """Letting a large voice model hear a few seconds of each cluster, not the whole recording."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from whowhen.audio.stream import chunks
 from whowhen.clustering.voices import Voices, noise_from, summed, unit
-from whowhen.frames import Floats, Ints
+from whowhen.frames import Ints
 from whowhen.job import Job
-from whowhen.models.rows import ROW
 from whowhen.models.voice_model import VoiceModel
+from whowhen.speech.excerpts import excerpts_of
 from whowhen.workers import in_parallel
 
 _EXCERPT_ROWS = 60  # 2.4 s
 _EXCERPTS = 6  # for each cluster, spread over its speech
-_CHUNK_ROWS = 1000
 
 
 def second_opinion(model: VoiceModel, job: Job, rows: Ints, labels: Ints) -> Voices:
@@ -29,7 +25,7 @@ def second_opinion(model: VoiceModel, job: Job, rows: Ints, labels: Ints) -> Voi
 
     embedded = {}
     for index, embedding in in_parallel(
-        lambda found: (found[0], model(found[1])), _samples(job, excerpts), job.threads
+        lambda found: (found[0], model(found[1])), excerpts_of(job.audio, excerpts), job.threads
     ):
         embedded[index] = unit(embedding)
         job.progress("comparing voices", 0.9 + 0.1 * len(embedded) / len(excerpts))
@@ -39,17 +35,3 @@ def second_opinion(model: VoiceModel, job: Job, rows: Ints, labels: Ints) -> Voi
     noise = noise_from(prints[pairs], prints[pairs + 1], _EXCERPT_ROWS) if len(pairs) else 25.0
     sums = summed(prints * lengths[:, None], np.arange(len(prints)), np.array(owners))
     return Voices(sums, np.bincount(owners, lengths), noise)
-
-
-def _samples(job: Job, excerpts: list[Ints]) -> Iterator[tuple[int, Floats]]:
-    """Each excerpt's number and samples, as soon as the reading has passed its last row."""
-    waiting: dict[int, list[Floats]] = {index: [] for index in range(len(excerpts))}
-    for chunk in chunks(job.audio, _CHUNK_ROWS * ROW):
-        grid = np.pad(chunk.samples[0], (0, -chunk.length % ROW)).reshape(-1, ROW)
-        for index in list(waiting):
-            rows = excerpts[index] - chunk.start // ROW
-            if rows[0] < len(grid):
-                waiting[index].append(grid[rows[(rows >= 0) & (rows < len(grid))]].ravel())
-            if rows[-1] < len(grid):
-                samples = np.concatenate(waiting.pop(index))
-                yield index, np.resize(samples, max(len(samples), _EXCERPT_ROWS * ROW // 3))

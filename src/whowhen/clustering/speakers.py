@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from whowhen.clustering.greedy import agglomerate, renumbered
+from whowhen.clustering.likeness import people_among
 from whowhen.clustering.pieces import Pieces, cut_pieces, first_clusters
 from whowhen.clustering.redecoding import redecoded
 from whowhen.clustering.voices import Voices, summed, unit
@@ -13,8 +14,6 @@ from whowhen.options import SpeakerCount
 from whowhen.speech.evidence import Evidence
 from whowhen.speech.talk import Talk
 
-_ONE_VOICE = 0.7  # likeness above which two clusters merge
-_HEARSAY = 0.15  # how far the segmentation model's opinion of a pair moves that
 _LEAST_ROWS = 25  # a speaker needs a second alone
 
 SecondOpinion = Callable[[Ints, Ints], Voices]
@@ -58,24 +57,9 @@ def find_speakers(
 
 
 def _merged(evidence: Evidence, talk: Talk, labels: Ints, views: list[Voices]) -> Ints:
-    clusters = int(labels.max()) + 1
-    same, apart = np.zeros((2, clusters, clusters), np.float32)
-    if evidence.windows:
-        same, apart = evidence.windows.relations(talk.alone, labels, clusters)
-
-    def scores(index: int) -> Floats:
-        hearsay = (same[index] - apart[index]) / (same[index] + apart[index] + 1)
-        likeness: Floats = np.mean([view.likeness(index) for view in views], axis=0)
-        return likeness + _HEARSAY * hearsay
-
-    def merge(kept: int, lost: int) -> None:
-        for view in views:
-            view.merge(kept, lost)
-        for table in (same, apart):
-            table[kept] += table[lost]
-            table[:, kept] += table[:, lost]
-
-    return agglomerate(clusters, scores, merge, above=_ONE_VOICE)[labels]
+    windows = evidence.windows
+    relations = windows.relations(talk.alone, labels, int(labels.max()) + 1) if windows else None
+    return people_among(views, relations)[labels]
 
 
 def _fewer(voices: Voices, most: int) -> Ints:

@@ -26,8 +26,8 @@ class VoiceModel:
             raise ModelError(f"{path} gives values of shape {probe.shape}, not one embedding")
 
     def __call__(self, samples: Floats) -> Floats:
-        """The embedding of at least half a second of mono speech."""
-        embedding: Floats = self._run(samples)[0]
+        """The embedding of mono speech, which is repeated if shorter than a second."""
+        embedding: Floats = self._run(np.resize(samples, max(len(samples), RATE)))[0]
         return embedding
 
     def _run(self, samples: Floats) -> Floats:

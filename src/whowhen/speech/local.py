@@ -55,13 +55,13 @@ class Windows:
             total[covered][1:] += weights
         return np.where(total > 1e-3, change / total, 1)
 
-    def relations(self, rows: Ints, labels: Ints, clusters: int) -> tuple[Floats, Floats]:
+    def relations(self, rows: Ints, labels: Ints, clusters: int) -> Floats:
         """For each pair of clusters: how often windows hear one person in them, and how often two.
 
         A window counts as far as it hears a second or more of each, and windows that overlap
         share one vote.
         """
-        same, apart = np.zeros((2, clusters, clusters), np.float32)
+        same, apart = tables = np.zeros((2, clusters, clusters), np.float32)
         for covered, classes, _ in self.over(rows):
             present, index = np.unique(labels[covered], return_inverse=True)
             if len(present) > 1:
@@ -72,7 +72,7 @@ class Windows:
                 same[np.ix_(present, present)] += vote * agreement
                 apart[np.ix_(present, present)] += vote * (1 - agreement)
         share = min((self.starts[-1] / WINDOW_ROWS + 1) / len(self.starts), 1)
-        return same * share, apart * share
+        return tables * np.float32(share)
 
     def votes(self, rows: Ints, known: Floats) -> Floats:
         """Carry `known` (rows, clusters), zero where nothing is, along each local speaker."""

@@ -1,0 +1,132 @@
+"""A stream that is fed samples and returns turns."""
+
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from whowhen.audio.downmix import downmix
+from whowhen.audio.limits import check_shape
+from whowhen.audio.resample import Resampler
+from whowhen.diarizer import Diarizer
+from whowhen.engines.neural import Pipeline
+from whowhen.errors import InputError, OptionError
+from whowhen.frames import RATE, Floats, runs
+from whowhen.live.tracker import Tracker
+from whowhen.models.rows import ROW, ROW_RATE
+from whowhen.models.segmentation import WINDOW, WINDOW_ROWS
+from whowhen.speech.evidence import CONTEXT_ROWS, Evidence
+from whowhen.speech.local import Windows
+from whowhen.timeline import Turn
+from whowhen.workers import one_blas_thread
+
+_DELAYS = 0.5, 8.0  # seconds; the rest of the segmentation model's window is needed for the past
+_LOOKS_PER_DELAY = 4
+
+
+class Stream:
+    """Labels every moment from the audio up to `delay` seconds after it, once and for all.
+
+    Streams may share a `Diarizer`, whose engine must be `neural` or `fast`; each has its own clock
+    and speakers. `rate` is that of the samples to be fed.
+    """
+
+    def __init__(
+        self, diarizer: Diarizer | None = None, *, rate: int = RATE, delay: float = 2.0
+    ) -> None:
+        if not _DELAYS[0] <= delay <= _DELAYS[1]:
+            raise OptionError(f"the delay must be from {_DELAYS[0]} to {_DELAYS[1]} s, not {delay}")
+        if not isinstance(rate, Integral):
+            raise OptionError(f"the rate must be a whole number, not {rate!r}")
+        try:
+            check_shape("the stream", 1, rate)
+        except InputError as error:
+            raise OptionError(str(error)) from None
+        diarizer = diarizer or Diarizer()
+        if not isinstance(diarizer.engine, Pipeline):
+            raise OptionError(
+                f"live audio needs the neural or fast engine, not {diarizer.engine_name}"
+            )
+        self._listener, self._library = diarizer.engine.listener, diarizer.library
+        self._layers = 1 if diarizer.options.exclusive else 2
+        self._resampler, self._tracker = Resampler(int(rate)), Tracker()
+        delay_rows = int(delay * ROW_RATE) - 1  # the resampler lags by a part of a row
+        self._hop = delay_rows // _LOOKS_PER_DELAY
+        self._ahead = delay_rows - self._hop
+        self._waiting: Floats = np.zeros(0, np.float32)
+        self._samples: Floats = np.zeros(0, np.float32)  # of the latest window
+        self._prints: list[Floats] = []
+        self._speech: list[float] = []
+        self._heard = self._decided = 0  # rows
+        self._names: dict[int, str] = {}
+        self._closed = False
+
+    def feed(self, samples: ArrayLike) -> list[Turn]:
+        """The pieces of turns that these samples make final: (samples,) or (channels, samples)."""
+        block = np.atleast_2d(samples)
+        if self._closed:
+            raise OptionError("the stream is closed")
+        if block.ndim != 2 or block.dtype.kind not in "fiu":
+            raise InputError("feed numbers, shaped (samples,) or (channels, samples)")
+        check_shape("the stream", len(block), self._resampler.rate)
+        if block.size and (block := self._resampler.feed(block)).size:
+            self._waiting = np.concatenate([self._waiting, downmix(block)])
+        turns, size = [], self._hop * ROW
+        while len(self._waiting) >= size:
+            turns += self._look(self._waiting[:size], self._ahead)
+            self._waiting = self._waiting[size:]
+        return turns
+
+    def close(self) -> list[Turn]:
+        """The turns that were still waiting for more audio."""
+        if self._closed:
+            return []
+        self._closed = True
+        rest = np.concatenate([self._waiting, self._resampler.flush().mean(axis=0)])
+        return self._look(rest[: len(rest) // ROW * ROW], ahead=0)
+
+    def _look(self, samples: Floats, ahead: int) -> list[Turn]:
+        self._samples = np.concatenate([self._samples, samples])[-WINDOW:]
+        self._heard += len(samples) // ROW
+        start, end = self._decided, self._heard - ahead
+        if not self._heard:
+            return []
+        first = self._heard - len(self._samples) // ROW
+        with one_blas_thread():
+            self._update_rows(len(samples) // ROW)
+            if end <= start:
+                return []
+            layers = self._tracker.decide(
+                self._evidence(), first, slice(start - first, end - first)
+            )
+        self._decided = end
+        turns = [
+            Turn((start + low) / ROW_RATE, (start + high) / ROW_RATE, self._name(label))
+            for label in self._tracker.voiceprints
+            for low, high in runs((layers[: self._layers] == label).any(axis=0)).tolist()
+        ]
+        return sorted(turns, key=lambda turn: turn.start)
+
+    def _update_rows(self, new: int) -> None:
+        """The last rows were computed without their future, so they are done again."""
+        again = min(CONTEXT_ROWS, len(self._speech))
+        prints, speech = self._listener.rows(self._samples[-(new + 2 * CONTEXT_ROWS) * ROW :])
+        kept = len(self._speech) - again
+        self._prints = [*self._prints[:kept], *prints[-new - again :]][-WINDOW_ROWS:]
+        self._speech = [*self._speech[:kept], *speech[-new - again :]][-WINDOW_ROWS:]
+
+    def _evidence(self) -> Evidence:
+        windows = None
+        if segmenter := self._listener.segmenter:
+            window = np.pad(self._samples, (0, WINDOW - len(self._samples)))
+            windows = Windows(np.zeros(1, int), segmenter(window[None]))
+        seconds = len(self._samples) / RATE
+        return Evidence(seconds, np.array(self._prints), np.array(self._speech), windows)
+
+    def _name(self, label: int) -> str:
+        """A stranger gets a name once enough has been heard, and keeps it."""
+        if self._library and label not in self._names:
+            name = self._library.recognise(self._tracker.voiceprints[label][None]).get(0)
+            if name and name not in self._names.values():
+                self._names[label] = name
+        return self._names.get(label, f"SPEAKER_{label:02d}")

@@ -1,0 +1,25 @@
+"""Pairing a recording's speakers with known people. A wrong name is worse than none."""
+
+import numpy as np
+
+from whowhen.frames import Floats
+
+# Cosines of the shipped network, chosen on simulated conversations.
+_LEAST = 0.6  # among a handful of people
+_PER_TENFOLD = 0.04  # more people bring more chance resemblances
+_LEAD = 0.05  # over the next likeliest person
+
+
+def matches(heard: Floats, known: Floats) -> dict[int, int]:
+    """Index in `heard` to index in `known`, one to one; both hold unit voiceprints as rows."""
+    if not len(heard) or not len(known):
+        return {}
+    cosines = heard @ known.T
+    least = _LEAST + _PER_TENFOLD * max(np.log10(len(known)) - 1, 0)
+    ranked = np.sort(np.pad(cosines, ((0, 0), (1, 0)), constant_values=-1), axis=1)
+    pairs = {}
+    for speaker, person in enumerate(cosines.argmax(axis=1).tolist()):
+        second, best = ranked[speaker, -2:]
+        if best >= max(least, second + _LEAD) and cosines[:, person].argmax() == speaker:
+            pairs[speaker] = person
+    return pairs
