@@ -107,11 +107,14 @@ class Uvigo:
         # Refinement only merges, so it starts with clusters to spare.
         first = SpeakerCount(2 * count.fewest - 1) if refine else count
         segments = divided(segments, first.fewest)
-        penalty = refinement.PENALTY if refine else stopping.PENALTY
-        labels = cluster(pooled(evidence, segments), settings.linkage, first, penalty)[segments]
+        telephone = refinement.on_telephone(mel, pieces, np.zeros_like(segments))[0]
+        penalty = stopping.TELEPHONE_PENALTY if telephone else stopping.PENALTY
+        cut = penalty * refinement.FIRST_CUT if refine else penalty
+        labels = cluster(pooled(evidence, segments), settings.linkage, first, cut)[segments]
         if not refine:
             return labels
-        labels = refinement.refine(evidence, labels, ubm, count, _stage(job, "clustering", 0.9, 1))
+        progress = _stage(job, "clustering", 0.9, 1)
+        labels = refinement.refine(evidence, labels, ubm, count, penalty, progress)
         del evidence  # the largest array, and the next step may make another
         return refinement.join_bandwidths(mel, pieces, labels, self.gmms["ubm"], count)
 

@@ -68,10 +68,12 @@ def _classify_block(features: Floats, gmms: GmmSet) -> Ints:
     scores = scored()
     # Other sounds can pass for speech, but seldom by the margin that speech reaches now and then.
     margins = uniform_filter1d(scores[SPEECH] - scores[MUSIC:].max(axis=0), _SURE_SPAN)
-    doubt = _MOST_WEIGHT * 2 * (maximum_filter1d(margins, 2 * _SURE_REACH) < _SURE_MARGIN)
+    needed = _SURE_MARGIN * min(len(features) / (2 * _SURE_SPAN), 1)
+    doubt = _MOST_WEIGHT * 2 * (maximum_filter1d(margins, 2 * _SURE_REACH) < needed)
+    shortest = [min(length, len(features)) for length in _SHORTEST]
     scores[SPEECH] -= doubt
-    classes = decode(scores, _SHORTEST, switch_cost=_SWITCH_COST)
+    classes = decode(scores, shortest, switch_cost=_SWITCH_COST)
     models = [adapted(model, frames[signal & (classes == i)]) for i, model in enumerate(models)]
     scores = scored()
     scores[SPEECH] -= doubt
-    return decode(scores, _SHORTEST, switch_cost=_SWITCH_COST)
+    return decode(scores, shortest, switch_cost=_SWITCH_COST)

@@ -10,17 +10,19 @@ from collections.abc import Callable
 import numpy as np
 
 from whowhen.clustering.broadcast.evidence import frame_counts
+from whowhen.clustering.greedy import agglomerate
 from whowhen.frames import Floats, Ints, Mask
 from whowhen.models.gmm import Gmm
 from whowhen.options import SpeakerCount
 
 RELEVANCE = 8
 PENALTY = 1.8
+TELEPHONE_PENALTY = 1.4  # a narrow band leaves the cepstra less freedom
 _DRIFT = 0.1  # log-likelihood per frame by which one voice differs from itself, however long
 _CHANNEL_SHARE = 0.5  # of a difference common to all components, which a microphone could cause
 
 
-def worth(evidence: Floats, penalty: float = PENALTY) -> Floats:
+def worth(evidence: Floats, penalty: float) -> Floats:
     """The log marginal likelihood of each cluster as one voice, against the UBM."""
     sums = evidence[..., 1:]
     return _worth(evidence[..., 0], np.einsum("...d,...d", sums, sums), sums.shape[-1], penalty)
@@ -30,6 +32,7 @@ def merged(
     clusters: Floats,
     ubm: Gmm,
     count: SpeakerCount,
+    penalty: float,
     *,
     kinds: Mask | None = None,
     progress: Callable[[float], None] = lambda done: None,
@@ -38,29 +41,27 @@ def merged(
 
     With `kinds`, only clusters of different kinds merge, each once.
     """
-    clusters, groups = clusters.copy(), np.arange(len(clusters))
-    scales = (ubm.variances**-0.5).astype(np.float32)
-    squares = np.square(clusters[..., 1:]).sum(axis=2)
-    gains = np.full((len(groups), len(groups)), -np.inf, np.float32)
-    for one in groups[1:]:
-        gains[one, :one] = _gains(clusters[one], clusters[:one], squares[:one], scales)
-        progress(0)
-    gains = np.maximum(gains, gains.T)
-    if kinds is not None:
-        gains[kinds == kinds[:, None]] = -np.inf
-    for left in range(len(groups), count.fewest, -1):
-        kept, gone = np.unravel_index(gains.argmax(), gains.shape)
-        if gains[kept, gone] <= 0 and left <= (count.most or left):
-            break
-        groups[groups == gone] = kept
-        clusters[kept] += clusters[gone]
-        squares[kept] = np.square(clusters[kept, :, 1:]).sum(axis=1)
-        gains[gone] = gains[:, gone] = -np.inf
-        updated = _gains(clusters[kept], clusters, squares, scales)
-        open_to = np.isfinite(gains[kept]) & (kinds is None)
-        gains[kept] = gains[:, kept] = np.where(open_to, updated, -np.inf)
-        progress(1 - left / len(groups))
-    return np.unique(groups, return_inverse=True)[1]
+    totals, scales = clusters.copy(), (ubm.variances**-0.5).astype(np.float32)
+    squares = np.square(totals[..., 1:]).sum(axis=2)
+    paired = np.zeros(len(totals), bool)
+
+    def gains(one: int) -> Floats:
+        progress(float(paired.mean()))
+        row = _gains(totals[one], totals, squares, scales, penalty)
+        if kinds is not None:
+            row[(kinds == kinds[one]) | paired | paired[one]] = -np.inf
+        return row
+
+    def merge(kept: int, gone: int) -> None:
+        totals[kept] += totals[gone]
+        squares[kept] = np.square(totals[kept, :, 1:]).sum(axis=1)
+        paired[[kept, gone]] = True
+
+    groups = agglomerate(len(totals), gains, merge, above=0, fewest=count.fewest)
+    if count.most is not None and groups.max() >= count.most:
+        totals[:], squares[:] = clusters, np.square(clusters[..., 1:]).sum(axis=2)
+        groups = agglomerate(len(totals), gains, merge, above=-np.inf, fewest=count.most)
+    return groups
 
 
 def _worth(counts: Floats, squares: Floats, width: int, penalty: float) -> Floats:
@@ -69,13 +70,13 @@ def _worth(counts: Floats, squares: Floats, width: int, penalty: float) -> Float
     return total
 
 
-def _gains(one: Floats, others: Floats, squares: Floats, scales: Floats) -> Floats:
+def _gains(one: Floats, others: Floats, squares: Floats, scales: Floats, penalty: float) -> Floats:
     """What merging `one` with each of `others` gains; `squares` are those of their sums."""
     count, counts, sums, width = one[:, 0], others[..., 0], others[..., 1:], scales.shape[1]
     own = np.square(one[:, 1:]).sum(axis=1)
     joint = squares + own + 2 * np.einsum("kcd,cd->kc", sums, one[:, 1:])
-    gain = _worth(counts + count, joint, width, PENALTY) - worth(one)
-    gain -= _worth(counts, squares, width, PENALTY)
+    gain = _worth(counts + count, joint, width, penalty) - worth(one, penalty)
+    gain -= _worth(counts, squares, width, penalty)
     shared = counts * count / (counts + count + 1e-3)
     common = np.einsum("kc,kcd,cd->kd", shared / (counts + RELEVANCE), sums, scales)
     common -= shared @ (one[:, 1:] * scales / (one[:, :1] + RELEVANCE))
