@@ -35,7 +35,7 @@ class Gmm:
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """Sums over frames of each component's posterior γ, of γx and of γx², and of ln p(x)."""
+    """Sums over frames of each component's posterior g, of g·x and g·x², and of ln p(x)."""
 
     counts: Floats
     sums: Floats
