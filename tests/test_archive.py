@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -177,6 +178,17 @@ def test_a_full_disk_at_any_step_leaves_whole_files_that_a_rerun_mends(
     assert all(whowhen.load(out / name).turns for name in visible(out))
     run(source, speakers=1, **both)
     assert [len(whowhen.load(out / name).speakers) for name in visible(out)] == [1, 1]
+
+
+def test_a_full_disk_stops_the_run(run, out, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=0))
+    with pytest.raises(InputError, match="the disk is full"):
+        run()
+    assert [path for path in out.rglob("*") if path.is_file()] == []
 
 
 def test_a_damaged_record_loses_nothing_and_a_later_one_is_refused(run, archive, out):

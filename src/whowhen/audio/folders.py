@@ -20,6 +20,11 @@ def is_media(path: Path) -> bool:
     return path.suffix.lower() in BYTES_PER_SECOND
 
 
+def is_folder(path: str | Path) -> bool:
+    """False too for a name that is too long or out of reach, where `Path.is_dir` raises."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
 def files_below(folder: Path, *, skip: Collection[Path] = ()) -> Iterator[Path]:
     """The files of a folder and its subfolders in name order, without the hidden ones.
 
@@ -35,7 +40,7 @@ def files_below(folder: Path, *, skip: Collection[Path] = ()) -> Iterator[Path]:
             yield here
             return
         for path in (Path(entry) for entry in entries if not entry.name.startswith(".")):
-            if not os.path.isdir(path):  # noqa: PTH112  Path.is_dir raises where this says no
+            if not is_folder(path):
                 yield path
             elif (real := path.resolve()) not in seen:
                 seen.add(real)

@@ -23,7 +23,6 @@ from whowhen.batch.task import (
 )
 from whowhen.diarizer import Diarizer
 from whowhen.errors import InputError, OptionError, WhowhenError, describe, needs_extra
-from whowhen.options import Options
 
 with needs_extra("cluster", "--cluster"):
     from distributed import Client, KilledWorker, as_completed
@@ -39,7 +38,6 @@ class Cluster:
 
     def __init__(self, address: str, options: Mapping[str, Any], *, stamped: bool) -> None:
         options = {**options, "threads": options.get("threads") or 1}  # Dask shares out the cores
-        Options(**options)
         # Workers outlive a run, and the next one must not get a model or voices from before.
         self._options = pickle.dumps((uuid.uuid4(), _anywhere(options)))
         self._stamped = stamped

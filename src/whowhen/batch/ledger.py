@@ -8,7 +8,9 @@ former digests, so it is true wherever a run is killed.
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +23,7 @@ from whowhen.errors import InputError
 from whowhen.formats import load, render, write_atomically
 
 VERSION = 1
-HIDDEN = ".whowhen"
+LEAST_FREE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,32 @@ class Ledger:
 
     def __init__(self, folder: Path, formats: Sequence[str], extras: Mapping[str, Any]) -> None:
         self._folder, self._formats, self._extras = folder, formats, extras
-        self.hidden = folder / HIDDEN
+        self._hidden = folder / ".whowhen"
         try:
-            (self.hidden / "records").mkdir(parents=True, exist_ok=True)
+            (self._hidden / "records").mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
 
     def outputs(self, task: Task) -> list[Path]:
         """The files that belong to a task."""
         return [self._output(task, format) for format in self._formats]
+
+    @contextmanager
+    def links_file(self) -> Iterator[Path]:
+        """For this run alone: two would give the same new label to different people."""
+        from filelock import FileLock, Timeout
+
+        try:
+            lock = FileLock(self._hidden / "links.lock").acquire(timeout=0)
+        except Timeout:
+            raise InputError(f"{self._folder}: another run is linking speakers there") from None
+        with lock:
+            yield self._hidden / "links.jsonl"
+
+    def check_room(self) -> None:
+        """After a failed write: on a full disk, going on would only waste the work."""
+        if shutil.disk_usage(self._folder).free < LEAST_FREE_BYTES:
+            raise InputError(f"{self._folder}: the disk is full; make room and run this again")
 
     def settled(self, task: Task, method: Method) -> Report | None:
         """The report on a task that needs no diarizing; None if it does."""
@@ -76,7 +95,7 @@ class Ledger:
         found = self._found(task, self._formats)
         edited = _edited(found, record)
         outputs, moves = dict(record.outputs), {}
-        with TemporaryDirectory(prefix="drafts-", dir=self.hidden) as drafts:
+        with TemporaryDirectory(prefix="drafts-", dir=self._hidden) as drafts:
             for format in (format for format in self._formats if format not in edited):
                 content, former = render(success.result, format), found.get(format)
                 if former and recipe and outputs[format][former] == recipe:
@@ -104,7 +123,7 @@ class Ledger:
         """Empty, and so never current, for audio that is not known."""
         if not stamps:
             return ""
-        words = task.transcript and [(w.text, w.start, w.end) for w in task.transcript]
+        words = [(word.text, word.start, word.end) for word in task.transcript or ()] or None
         given = {"speakers": task.speakers, "speech": task.speech, "uem": task.uem, "words": words}
         parts = {**method, **self._extras, **given, "audio": _content(stamps)}
         parts = {name: value for name, value in parts.items() if value is not None}
@@ -128,7 +147,7 @@ class Ledger:
         return replace(report, warnings=(*report.warnings, note))
 
     def _record_path(self, task: Task) -> Path:
-        return self.hidden / "records" / f"{_digest(task.recording.id)}.json"
+        return self._hidden / "records" / f"{_digest(task.recording.id)}.json"
 
     def _read(self, task: Task) -> _Record:
         path = self._record_path(task)

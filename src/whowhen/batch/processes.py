@@ -44,6 +44,9 @@ class Processes:
     def method(self) -> Method:
         return method_of(self._diarizer)
 
+    def close(self) -> None:
+        """Workers last no longer than `run`."""
+
     def run(self, tasks: Sequence[Task], progress: TaskProgress) -> Ended:
         if len(tasks) <= 1 or self._jobs == 1:
             for task in tasks:

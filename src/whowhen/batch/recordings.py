@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from unicodedata import normalize
 
-from whowhen.audio.folders import files_below, is_media
+from whowhen.audio.folders import files_below, is_folder, is_media
 from whowhen.errors import InputError, OptionError
 from whowhen.formats.ids import listed, one_word
 
@@ -34,29 +34,30 @@ def find_recordings(
     names: dict[Path, Path] = {}  # each file, and its path below the folder that it was found in
     seen: set[Path] = set()
     for path in map(Path, inputs):
-        is_folder = path != PIPE and path.is_dir()
-        for file in _media_in(path, skip) if is_folder else [path]:
+        is_searched = path != PIPE and is_folder(path)
+        for file in _media_in(path, skip) if is_searched else [path]:
             if (place := _absolute(file)) not in seen:
                 seen.add(place)
-                names[file] = file.relative_to(path) if is_folder else Path(file.name)
+                names[file] = file.relative_to(path) if is_searched else Path(file.name)
     if PIPE in names:
         if len(names) > 1:
             raise OptionError("- reads one recording from a pipe, so it must be the only input")
         return [Recording("stdin", (PIPE,))]
     if microphones:
         folder = Path(inputs[0])
-        name = _absolute(folder).name if folder.is_dir() else folder.stem
+        name = _absolute(folder).name if is_folder(folder) else folder.stem
         return [Recording(name, tuple(names))]
     ids = _distinct_ids(names)
     return [Recording(ids[file], (file,)) for file in names]
 
 
 def _media_in(folder: Path, skip: Collection[Path]) -> list[Path]:
-    media, others = [], []
+    media: list[Path] = []
+    others: list[Path] = []
     for file in files_below(folder, skip=skip):
         if file == folder:
             raise InputError(f"{folder}: the folder cannot be read")
-        (media if is_media(file) or file.is_dir() else others).append(file)
+        (media if is_media(file) or is_folder(file) else others).append(file)
     if not media:
         raise InputError(f"{folder}: holds no audio or video file")
     if others:

@@ -25,10 +25,10 @@ def sha256_of(path: Path) -> str:
 
 def stamps_of(files: Sequence[Path], known: Sequence[Stamp] = ()) -> tuple[Stamp, ...] | None:
     """None for a pipe or an unreadable file, and when a size differs from the `known` one."""
-    if not all(file.is_file() for file in files) or len(known) not in (0, len(files)):
-        return None
     stamps = []
     try:
+        if not all(file.is_file() for file in files) or len(known) not in (0, len(files)):
+            return None
         for place, file in enumerate(files):
             status, old = file.stat(), known[place] if known else None
             now = (str(file.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 from whowhen.audio.folders import BYTES_PER_SECOND
@@ -37,15 +38,18 @@ class Task:
             speakers=self.speakers,
             speech=self.speech,
             uem=self.uem,
+            transcript=self.transcript,
             progress=progress,
-            **({} if self.transcript is None else {"transcript": self.transcript}),
         )
 
-    @property
+    @cached_property
     def likely_seconds(self) -> float:
         """A guess at the length from the size, since opening every file would take long."""
         file = self.recording.files[0]
-        size = file.stat().st_size if file.is_file() else 0
+        try:
+            size = file.stat().st_size
+        except OSError:  # reported when the task is run
+            size = 0
         return 1 + size / BYTES_PER_SECOND.get(file.suffix.lower(), BYTES_PER_SECOND[".mp3"])
 
 
@@ -73,6 +77,9 @@ class Runner(Protocol):
 
     def run(self, tasks: Sequence[Task], progress: TaskProgress) -> Ended:
         """Start the tasks in order, and give each as it ends."""
+
+    def close(self) -> None:
+        """Let go of what it holds."""
 
 
 def method_of(diarizer: Diarizer) -> Method:

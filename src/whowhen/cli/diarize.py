@@ -1,6 +1,7 @@
 """`whowhen diarize`."""
 
 import logging
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -104,6 +105,8 @@ def diarize(
     model = whisper_model(transcribe)
     if not inputs:
         raise OptionError("name a file or folder to diarize, or - for a pipe")
+    if "-" in inputs and sys.stdin.isatty():
+        raise OptionError("- stands for a pipe, but nothing is piped in")
     if transcript and model:
         raise OptionError("give either --transcript or --transcribe")
     several = not microphones and (len(inputs) > 1 or Path(inputs[0]).is_dir())

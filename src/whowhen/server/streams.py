@@ -10,6 +10,7 @@ from fastapi import WebSocket, WebSocketDisconnect, status
 from fastapi.concurrency import run_in_threadpool
 
 from whowhen.errors import OptionError, WhowhenError
+from whowhen.live import Stream
 from whowhen.server.diarizers import Choice, Diarizers
 from whowhen.server.limits import Limits
 from whowhen.server.memory import return_free_memory
@@ -43,8 +44,6 @@ class Streams:
                 return_free_memory()
 
     async def _follow(self, socket: WebSocket) -> None:
-        from whowhen.live import Stream
-
         chosen = _parameters(socket)
         choice = Choice(chosen.pop("engine", None))
         stream = await run_in_threadpool(lambda: Stream(self._diarizers.get(choice), **chosen))
@@ -85,8 +84,7 @@ def _parameters(socket: WebSocket) -> dict[str, Any]:
 
 async def _send(socket: WebSocket, turns: Iterable[Turn]) -> None:
     for turn in turns:
-        times = {"start": round(turn.start, 3), "end": round(turn.end, 3)}
-        await socket.send_json({**times, "speaker": turn.speaker})
+        await socket.send_json({"start": turn.start, "end": turn.end, "speaker": turn.speaker})
 
 
 async def _refuse(socket: WebSocket, code: int, reason: str) -> None:
