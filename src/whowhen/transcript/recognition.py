@@ -59,7 +59,7 @@ class _Batch:
 class Recogniser:
     """A faster-whisper model: a size such as `small`, a hub id, or a converted model's folder.
 
-    With a `models` folder in the options, it is looked for there under that name and never downloaded.
+    If the options name a `models` folder, it is looked for there, and never downloaded.
     """
 
     def __init__(self, model: str, options: Options) -> None:
