@@ -97,6 +97,8 @@ def test_the_output_is_a_file_or_a_folder(cli, talk, arguments, written, start):
         (["--jobs", "0"], "at least 1"),
         (["--colour"], "--colour"),
         (["-"], "only input"),
+        ([""], "name is empty"),
+        (["--cluster", "nonsense://"], "not a scheduler's address"),
         (["other.wav", "--format", "json"], "holds one recording"),
         (["other.wav", "--transcript", "talk.srt"], "belongs to one recording"),
         (["--transcribe", "other.wav"], "after the inputs"),

@@ -4,7 +4,8 @@ import logging
 import pickle
 import threading
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -26,6 +27,8 @@ from whowhen.errors import InputError, OptionError, WhowhenError, describe, need
 
 with needs_extra("cluster", "--cluster"):
     from distributed import Client, KilledWorker, as_completed
+    from distributed.comm import get_address_host_port
+    from distributed.utils import silence_logging_cmgr
 
 CONNECT_SECONDS = 10
 MOST_SUBMITTED = 8192  # tasks: more than a cluster has cores, yet light for the scheduler
@@ -42,6 +45,7 @@ class Cluster:
         self._options = pickle.dumps((uuid.uuid4(), _anywhere(options)))
         self._stamped = stamped
         try:
+            get_address_host_port(address)  # `Client` hangs on a malformed one
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except ValueError as error:
             raise OptionError(f"{address} is not a scheduler's address: {error}") from None
@@ -52,16 +56,13 @@ class Cluster:
 
     def close(self) -> None:
         """Leave the cluster running, but withdraw what is not done."""
-        self._client.close()
+        with silence_logging_cmgr(logging.CRITICAL):  # a traceback, if the scheduler is gone
+            self._client.close()
 
     def method(self) -> Method:
         """A worker's, since this machine may have other models, or no way to download them."""
-        try:
+        with _in_one_line():
             method: Method = self._client.submit(_method, self._options, pure=False).result()
-        except WhowhenError:
-            raise
-        except Exception as error:
-            raise InputError(f"the cluster cannot run whowhen: {describe(error)}") from None
         return method
 
     def run(self, tasks: Sequence[Task], progress: TaskProgress) -> Ended:
@@ -82,20 +83,27 @@ class Cluster:
                 running[future.key] = task
                 ending.add(future)
 
-        submit(MOST_SUBMITTED)
-        for future in ending:
-            task = running.pop(future.key)
-            try:
-                outcome = future.result()
-            except KilledWorker:
-                outcome = failure(task, "every worker that took it died; out of memory?")
-            except WhowhenError:
-                raise
-            except Exception as error:
-                raise InputError(f"the cluster failed: {describe(error)}") from None
-            future.release()
-            submit(1)
-            yield task, outcome
+        with _in_one_line():
+            submit(MOST_SUBMITTED)
+            for future in ending:
+                task = running.pop(future.key)
+                try:
+                    outcome = future.result()
+                except KilledWorker:
+                    outcome = failure(task, "every worker that took it died; out of memory?")
+                future.release()
+                submit(1)
+                yield task, outcome
+
+
+@contextmanager
+def _in_one_line() -> Iterator[None]:
+    try:
+        yield
+    except WhowhenError:
+        raise
+    except Exception as error:
+        raise InputError(f"the cluster failed: {describe(error)}") from None
 
 
 def _anywhere(value: Any) -> Any:

@@ -85,7 +85,8 @@ class Ledger:
             return self._noting(report, task, edited)
         whole = self._found(task, ["json"]).get("json")
         if recipe and whole and record.outputs.get("json", {}).get(whole) == recipe:
-            return self.save(task, Success(load(self._output(task, "json")), method, stamps))
+            result = replace(load(self._output(task, "json")), recording=task.recording.id)
+            return self.save(task, Success(result, method, stamps))
         return None
 
     def save(self, task: Task, success: Success) -> Report:

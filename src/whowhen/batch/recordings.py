@@ -29,6 +29,8 @@ def find_recordings(
 ) -> list[Recording]:
     """Files as they are given and the media in folders, each once, in that order."""
     for given in inputs:
+        if not str(given):  # a script's unset variable, which `Path` would take for `.`
+            raise OptionError("an input's name is empty")
         if "://" in str(given):
             raise InputError(f"{given}: is a URL; download it, or pipe it in with -")
     names: dict[Path, Path] = {}  # each file, and its path below the folder that it was found in
@@ -63,7 +65,7 @@ def _media_in(folder: Path, skip: Collection[Path]) -> list[Path]:
     if others:
         suffixes = listed(sorted({file.suffix.lower() or "no suffix" for file in others}))
         logging.getLogger("whowhen").info(
-            "%s: passing over %d that are not audio or video (%s)", folder, len(others), suffixes
+            "%s: passing over what is not audio or video: %s", folder, suffixes
         )
     return media
 
