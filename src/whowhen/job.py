@@ -1,12 +1,13 @@
 """What an engine is given, and what it must be."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
 from whowhen.audio.stream import Audio
 from whowhen.frames import Floats
-from whowhen.options import Progress, SpeakerCount
+from whowhen.options import Progress, SpeakerCount, part_of
 from whowhen.timeline import Diarization, Span
 
 
@@ -27,6 +28,10 @@ class Job:
     threads: int = 1
     keep_history: bool = False
     progress: Progress = lambda stage, done: None
+
+    def stage(self, name: str, first: float, last: float) -> Callable[[float], None]:
+        """Reports the share done of a step that takes the job from `first` to `last`."""
+        return partial(part_of(self.progress, first, last), name)
 
 
 class Engine(Protocol):

@@ -33,8 +33,7 @@ def train(
     Parameters
     ----------
     listing
-        A table with the columns path (relative to the table) and label (speech, male, female,
-        music or noise), and optionally start and end in seconds.
+        A table with the columns path and label (speech, male, female, music or noise).
     output
         The file to write.
     components

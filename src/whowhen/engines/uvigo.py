@@ -1,7 +1,7 @@
 """The UVigo-GTM system for broadcast audio (Docio-Fernandez et al., 2010)."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -62,13 +62,13 @@ class Uvigo:
     models: Mapping[str, str]
 
     def __call__(self, job: Job) -> Diarization:
-        mel, duration = read_log_mel(job.audio, job.threads, _stage(job, "features", 0, 0.55))
+        mel, duration = read_log_mel(job.audio, job.threads, job.stage("features", 0, 0.55))
         return self.diarize(mel, duration, job)
 
     def diarize(self, mel: Floats, duration: float, job: Job) -> Diarization:
         """Everything after the audio is read."""
         features = static_features(mel)
-        classes = classify(features, self.gmms, job.threads, _stage(job, "speech", 0.55, 0.7))
+        classes = classify(features, self.gmms, job.threads, job.stage("speech", 0.55, 0.7))
         if job.speech is not None:
             classes[classes == SPEECH] = NOISE
             classes[mask_of(job.speech, len(classes))] = SPEECH
@@ -92,7 +92,7 @@ class Uvigo:
 
     def _speakers(self, mel: Floats, features: Floats, pieces: Ints, job: Job) -> Ints:
         settings, count = self.settings, job.speakers
-        evidence, ubm = gather(features, pieces, self.gmms["ubm"], _stage(job, "voices", 0.7, 0.75))
+        evidence, ubm = gather(features, pieces, self.gmms["ubm"], job.stage("voices", 0.7, 0.75))
         segments = segment(
             features,
             pieces,
@@ -101,7 +101,7 @@ class Uvigo:
             clr_threshold=settings.clr_threshold,
             strategy=settings.new_strategy(),
             rng=np.random.default_rng(settings.seed),
-            progress=_stage(job, "changes", 0.75, 0.9),
+            progress=job.stage("changes", 0.75, 0.9),
         )
         refine = settings.linkage == "average" if settings.refine is None else settings.refine
         # Refinement only merges, so it starts with clusters to spare.
@@ -113,7 +113,7 @@ class Uvigo:
         labels = cluster(pooled(evidence, segments), settings.linkage, first, cut)[segments]
         if not refine:
             return labels
-        progress = _stage(job, "clustering", 0.9, 1)
+        progress = job.stage("clustering", 0.9, 1)
         labels = refinement.refine(evidence, labels, ubm, count, penalty, progress)
         del evidence  # the largest array, and the next step may make another
         return refinement.join_bandwidths(mel, pieces, labels, self.gmms["ubm"], count)
@@ -122,7 +122,3 @@ class Uvigo:
 def load(settings: Settings, options: Options) -> Uvigo:
     gmms, digest = load_gmms(settings.gmms)
     return Uvigo(settings, gmms, {"gmms": digest})
-
-
-def _stage(job: Job, name: str, start: float, end: float) -> Callable[[float], None]:
-    return lambda done: job.progress(name, start + (end - start) * done)
