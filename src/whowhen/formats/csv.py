@@ -51,11 +51,14 @@ def parse(text: str) -> list[Diarization]:
     found: dict[str, list[Passage]] = defaultdict(list)
     try:
         above, separator, places = _header(lines)
+        width = lines[above - 1].count(separator) + 1
         reader = csv.reader(lines[above:], delimiter=separator, skipinitialspace=True, strict=True)
         for row in reader:
             cells = {key: row[at].strip() if at < len(row) else "" for key, at in places.items()}
             if any(cells.values()):
                 with located(f"line {above + reader.line_num}"):
+                    if any(cell.strip() for cell in row[width:]):
+                        raise InputError("has more cells than the header: put quotes round text")
                     found[_text(cells, "recording")].append(_passage(cells, separator))
     except csv.Error as error:
         raise InputError(f"not valid CSV: {error}; look for a quote left open") from None

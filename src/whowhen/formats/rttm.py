@@ -1,5 +1,6 @@
 """NIST's Rich Transcription Time Marked files: `SPEAKER file 1 onset duration <NA> <NA> name`."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from itertools import accumulate
@@ -10,6 +11,7 @@ from whowhen.formats.ids import distinct_words, one_word
 from whowhen.timeline import Diarization, Sound, Span, Turn
 
 NON_LEX_REACH = 0.5  # seconds; md-eval's default
+_CONFIDENCE = re.compile(r"<?n/?a>?|nan|none|-|[-+]?[\d.]+(e-\d+)?", re.IGNORECASE)
 _TIMED_TYPES = {"SPEAKER", "NOSCORE", "NON-LEX", "LEXEME"}
 _OTHER_TYPES = {"SPKR-INFO", "SEGMENT", "NO_RT_METADATA", "NON-SPEECH", "FILLER", "EDIT"}
 _OTHER_TYPES |= {"IP", "SU", "CB", "A/P"}
@@ -48,8 +50,8 @@ def parse(text: str) -> list[Diarization]:
         end = round((start + seconds(fields[4], "duration")) * 1e6) / 1e6  # 0.1 + 0.2 is 0.3
         if kind != "SPEAKER":
             marks[fields[1], kind].append((start, end))
-        elif len(fields) > 10 and fields[8].upper() != "<NA>" and fields[-1].upper() == "<NA>":
-            raise InputError("too many fields: write _ for each space in an id or a name")
+        elif fields[8] != "<NA>" and _holds_rest_of_name(fields):
+            raise InputError(f"{fields[8]!r:.40} follows the name: write _ for each space in it")
         else:
             turns[fields[1]].append(Turn(start, end, fields[7]))
 
@@ -61,6 +63,11 @@ def parse(text: str) -> list[Diarization]:
             unscored += _widened(noises, marks[recording, "LEXEME"], spoken)
         results.append(Diarization(tuple(spoken), recording, unscored=tuple(unscored)))
     return results
+
+
+def _holds_rest_of_name(fields: list[str]) -> bool:
+    """Whether the field after the name is no confidence, as in `Ana Lee` or `Speaker 1`."""
+    return len(fields) > 10 or not _CONFIDENCE.fullmatch(fields[8])
 
 
 def _widened(noises: list[Span], words: list[Span], turns: list[Turn]) -> list[Sound]:

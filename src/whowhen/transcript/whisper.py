@@ -13,8 +13,8 @@ from typing import Any
 from whowhen.errors import InputError
 from whowhen.formats.fields import seconds
 from whowhen.formats.json import each, member, parse_document
-from whowhen.formats.prose import spaced_by_script
-from whowhen.transcript.tokens import Token, place_untimed, spread, tokenised
+from whowhen.formats.prose import running_text, spaced_by_script
+from whowhen.transcript.tokens import Token, as_words, place_untimed, spread, tokenised
 
 _LISTS = ("transcription", "segments", "word_segments", "words")  # in order of preference
 _CONTROL_TOKEN = re.compile(r"\[_\w+\]|<\|.*\|>")  # such as whisper.cpp's [_BEG_] and [_TT_150]
@@ -35,10 +35,12 @@ def parse(text: str) -> list[Token]:
     tokens = [token for segment in each(document, key, _segment) for token in segment]
     if key == "transcription":
         _rejoin_cut_words(document[key], tokens)
-    elif key == "segments" and document.get("words") and len(tokens) <= len(document[key]):
-        # OpenAI's service lists the words beside the segments, without their punctuation.
-        whole = " ".join(token.text for token in tokens)
-        return timed_text(whole, each(document, "words", _word))
+    elif document.get("words"):
+        # OpenAI's service lists the words beside the text, without their punctuation.
+        if key == "words" and (whole := member(document, "text", str, "")):
+            return timed_text(whole, tokens)
+        if key == "segments" and not any(segment.get("words") for segment in document[key]):
+            return timed_text(running_text(as_words(tokens)), each(document, "words", _word))
     return tokens
 
 
