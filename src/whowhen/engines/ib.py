@@ -1,0 +1,111 @@
+"""The information bottleneck system, the rival of Table 8.1 in Imseng (2009)."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from whowhen.clustering import bottleneck
+from whowhen.clustering.broadcast import stopping
+from whowhen.clustering.broadcast.evidence import gather, pooled
+from whowhen.clustering.greedy import renumbered
+from whowhen.clustering.relevance import (
+    cepstral_relevance,
+    delay_relevance,
+    joint_distribution,
+    realigned,
+)
+from whowhen.engines.icsi import speech_turns
+from whowhen.errors import OptionError
+from whowhen.features.analysis import Analysis, analyse
+from whowhen.frames import FRAME_RATE, Floats, Ints, Mask, to_frames, windows_of
+from whowhen.job import Job
+from whowhen.models.gmm_set import GmmSet, load_gmms
+from whowhen.options import Options
+from whowhen.speech.shout import find_speech
+from whowhen.timeline import Diarization
+
+_PIECE = 125  # frames at least, and so 2.5 s at most
+_USUAL_MOST = 10  # clusters, as in IBDiarization
+_SECONDS_PER_CLUSTER = 60  # of speech, where that allows more
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What `--set` can change."""
+
+    beta: float = 10.0
+    nmi: float = 0.3
+    confirm: bool = True  # our addition: merge the clusters that prove to be one voice
+    min_duration: float = 2.5  # seconds
+    delay_weight: float = 0.2
+
+    def __post_init__(self) -> None:
+        limits = {"beta": 1e6, "nmi": 1, "min_duration": 60, "delay_weight": 1}
+        for name, limit in limits.items():
+            if not 0 < getattr(self, name) < limit:
+                raise OptionError(f"{name} must be above 0 and below {limit:.0f}")
+
+
+@dataclass(frozen=True)
+class Bottleneck:
+    settings: Settings
+    gmms: GmmSet
+    models: Mapping[str, str]
+
+    def __call__(self, job: Job) -> Diarization:
+        progress = job.stage("features", 0, 0.5)
+        analysis = analyse(job.audio, prosody=False, threads=job.threads, progress=progress)
+        return self.diarize(analysis, job)
+
+    def diarize(self, analysis: Analysis, job: Job) -> Diarization:
+        """Everything after the audio is read."""
+        speech = find_speech(analysis, job, self.gmms, job.stage("speech", 0.5, 0.8))
+        turns, history = (), []
+        if speech.any():
+            for labels in self._segmentations(analysis, speech, job):
+                if job.keep_history:
+                    history.append(speech_turns(labels, speech, job))
+            turns = speech_turns(labels, speech, job)
+        return Diarization(turns, duration=analysis.duration, history=tuple(history))
+
+    def _segmentations(self, analysis: Analysis, speech: Mask, job: Job) -> Iterator[Ints]:
+        """Labels of the speech frames: after the last merges, then after each later step."""
+        settings, count = self.settings, job.speakers
+        pieces = windows_of(speech, _PIECE)
+        lengths = np.diff(pieces)[:, 0]
+        relevance = self._relevance(analysis, speech, lengths, job.delays)
+        joint = joint_distribution(relevance, np.repeat(np.arange(len(pieces)), lengths))
+
+        most = max(_USUAL_MOST, lengths.sum() // FRAME_RATE // _SECONDS_PER_CLUSTER, count.fewest)
+        most = most if settings.confirm else count.most or most
+        merges = bottleneck.partitions(joint, settings.beta, job.stage("merging", 0.8, 0.9))
+        for labels in bottleneck.selected(joint, merges, settings.nmi, count.fewest, most):
+            yield np.repeat(labels, lengths)
+        labels = bottleneck.sequential(joint, labels, settings.beta, job.stage("sorting", 0.9, 1))
+        yield np.repeat(labels, lengths)
+        if settings.confirm:
+            evidence, ubm = gather(analysis.static, pieces, self.gmms["ubm"])
+            clusters = pooled(evidence, labels)
+            labels = stopping.merged(clusters, ubm, count, stopping.PENALTY)[labels]
+            yield np.repeat(labels, lengths)
+        shortest = to_frames(settings.min_duration)
+        final = renumbered(realigned(relevance, np.repeat(labels, lengths), shortest))
+        if final.max() >= min(count.fewest - 1, labels.max()):
+            yield final
+
+    def _relevance(
+        self, analysis: Analysis, speech: Mask, lengths: Ints, delays: Floats | None
+    ) -> sparse.csr_array:
+        cepstral = cepstral_relevance(analysis.cepstra[speech], lengths)
+        if delays is None or not delays.size:
+            return cepstral
+        spatial = delay_relevance(delays.take(np.flatnonzero(speech), 0, mode="clip"), lengths)
+        weight = self.settings.delay_weight
+        return sparse.hstack([(1 - weight) * cepstral, weight * spatial], format="csr")
+
+
+def load(settings: Settings, options: Options) -> Bottleneck:
+    gmms, digest = load_gmms()
+    return Bottleneck(settings, gmms, {"gmms": digest})
