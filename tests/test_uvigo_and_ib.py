@@ -118,10 +118,10 @@ def test_uvigo_reports_genders_and_sounds(samples):
     assert spoken == pytest.approx(sum(result.speakers.values()))
 
 
-def test_uvigo_knows_a_voice_again_on_the_telephone(one_voice):
+def test_a_voice_is_known_again_on_the_telephone(diarize, one_voice):
     first, second = np.array_split(one_voice, 2)
     both = np.r_[first, signal.sosfilt(TELEPHONE, second)]
-    assert len(whowhen.diarize(both, RATE, engine="uvigo").speakers) == 1
+    assert len(diarize(both).speakers) == 1
 
 
 @pytest.mark.parametrize("strategy", ["poisson", "adaptive", "low-bic"])

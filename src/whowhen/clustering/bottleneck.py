@@ -39,7 +39,7 @@ def partitions(
 
     Of very many rows, those of each stretch of time are first merged among themselves.
     """
-    labels = np.arange(len(joint))
+    labels: Ints = np.arange(len(joint))
     while len(joint) > _MOST_ROWS:
         groups: list[Ints] = []
         for block in np.array_split(joint, len(joint) // _MOST_ROWS + 1):

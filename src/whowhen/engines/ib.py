@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from whowhen.clustering import bottleneck
-from whowhen.clustering.broadcast import stopping
+from whowhen.clustering.broadcast import stopping, telephone
 from whowhen.clustering.broadcast.evidence import gather, pooled
 from whowhen.clustering.greedy import renumbered
 from whowhen.clustering.relevance import (
@@ -19,10 +19,11 @@ from whowhen.clustering.relevance import (
 from whowhen.engines.icsi import speech_turns
 from whowhen.errors import OptionError
 from whowhen.features.analysis import Analysis, analyse
+from whowhen.features.broadcast import static_features
 from whowhen.frames import FRAME_RATE, Floats, Ints, Mask, to_frames, windows_of
 from whowhen.job import Job
 from whowhen.models.gmm_set import GmmSet, load_gmms
-from whowhen.options import Options
+from whowhen.options import Options, SpeakerCount
 from whowhen.speech.shout import find_speech
 from whowhen.timeline import Diarization
 
@@ -62,12 +63,13 @@ class Bottleneck:
     def diarize(self, analysis: Analysis, job: Job) -> Diarization:
         """Everything after the audio is read."""
         speech = find_speech(analysis, job, self.gmms, job.stage("speech", 0.5, 0.8))
-        turns, history = (), []
-        if speech.any():
-            for labels in self._segmentations(analysis, speech, job):
-                if job.keep_history:
-                    history.append(speech_turns(labels, speech, job))
-            turns = speech_turns(labels, speech, job)
+        if not speech.any():
+            return Diarization(duration=analysis.duration)
+        history = []
+        for labels in self._segmentations(analysis, speech, job):
+            if job.keep_history:
+                history.append(speech_turns(labels, speech, job))
+        turns = speech_turns(labels, speech, job)
         return Diarization(turns, duration=analysis.duration, history=tuple(history))
 
     def _segmentations(self, analysis: Analysis, speech: Mask, job: Job) -> Iterator[Ints]:
@@ -86,14 +88,19 @@ class Bottleneck:
         labels = bottleneck.sequential(joint, labels, settings.beta, job.stage("sorting", 0.9, 1))
         yield np.repeat(labels, lengths)
         if settings.confirm:
-            evidence, ubm = gather(analysis.static, pieces, self.gmms["ubm"])
-            clusters = pooled(evidence, labels)
-            labels = stopping.merged(clusters, ubm, count, stopping.PENALTY)[labels]
+            labels = self._confirmed(analysis.mel, pieces, labels, count)
             yield np.repeat(labels, lengths)
         shortest = to_frames(settings.min_duration)
         final = renumbered(realigned(relevance, np.repeat(labels, lengths), shortest))
         if final.max() >= min(count.fewest - 1, labels.max()):
             yield final
+
+    def _confirmed(self, mel: Floats, pieces: Ints, labels: Ints, count: SpeakerCount) -> Ints:
+        """NMI is 0 for one cluster, so by itself it would split even a monologue."""
+        evidence, ubm = gather(static_features(mel), pieces, self.gmms["ubm"])
+        penalty = telephone.penalty_for(mel, pieces)
+        labels = stopping.merged(pooled(evidence, labels), ubm, count, penalty)[labels]
+        return telephone.join_bandwidths(mel, pieces, labels, self.gmms["ubm"], count)
 
     def _relevance(
         self, analysis: Analysis, speech: Mask, lengths: Ints, delays: Floats | None

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from whowhen.clustering.broadcast import false_alarms, refinement, stopping
+from whowhen.clustering.broadcast import false_alarms, refinement, telephone
 from whowhen.clustering.broadcast.evidence import gather, pooled
 from whowhen.clustering.broadcast.segments import divided, segment
 from whowhen.clustering.broadcast.tree import Linkage, cluster
@@ -75,7 +75,7 @@ class Uvigo:
         speech = classes == SPEECH
         if job.uem is not None:
             speech &= mask_of(job.uem, len(speech))
-        speakers = np.full(len(speech), -1, np.int32)
+        speakers: Ints = np.full(len(speech), -1, np.int32)
         if speech.any():
             pieces = windows_of(speech, _PIECE)
             labels = self._speakers(mel, features, pieces, job)
@@ -107,8 +107,7 @@ class Uvigo:
         # Refinement only merges, so it starts with clusters to spare.
         first = SpeakerCount(2 * count.fewest - 1) if refine else count
         segments = divided(segments, first.fewest)
-        telephone = refinement.on_telephone(mel, pieces, np.zeros_like(segments))[0]
-        penalty = stopping.TELEPHONE_PENALTY if telephone else stopping.PENALTY
+        penalty = telephone.penalty_for(mel, pieces)
         cut = penalty * refinement.FIRST_CUT if refine else penalty
         labels = cluster(pooled(evidence, segments), settings.linkage, first, cut)[segments]
         if not refine:
@@ -116,7 +115,7 @@ class Uvigo:
         progress = job.stage("clustering", 0.9, 1)
         labels = refinement.refine(evidence, labels, ubm, count, penalty, progress)
         del evidence  # the largest array, and the next step may make another
-        return refinement.join_bandwidths(mel, pieces, labels, self.gmms["ubm"], count)
+        return telephone.join_bandwidths(mel, pieces, labels, self.gmms["ubm"], count)
 
 
 def load(settings: Settings, options: Options) -> Uvigo:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -43,16 +44,17 @@ def load_gmms(path: Path = SHIPPED) -> tuple[GmmSet, str]:
     except InputError as error:
         raise ModelError(str(error)) from None
     try:
-        with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as archive:
-            if sum(entry.file_size for entry in archive.zip.infolist()) > _MOST_BYTES:
+        with zipfile.ZipFile(io.BytesIO(content)) as packed:
+            if sum(entry.file_size for entry in packed.infolist()) > _MOST_BYTES:
                 raise ValueError("it is too large")
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
             if (version := int(archive["version"])) != VERSION:
                 raise ModelError(f"{path}: GMM files of version {version} need a newer whowhen")
             gmms = {
                 name: _checked(name, Gmm(*(archive[f"{name}_{p}"].astype(float) for p in _PARTS)))
                 for name in WIDTHS
             }
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError) as error:
+    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError, zlib.error) as error:
         raise ModelError(f"{path}: not a file from `whowhen train`: {error.args[0]}") from None
     return gmms, hashlib.sha256(content).hexdigest()
 

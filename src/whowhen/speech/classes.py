@@ -60,8 +60,8 @@ def _classify_block(features: Floats, gmms: GmmSet) -> Ints:
     tiles, models = tiled(frames), [gmms[name] for name in CLASSES]
 
     def scored() -> Floats:
-        scores: Floats = np.array([log_likelihoods(model, tiles) for model in models])
-        scores = np.maximum(scores - scores.max(axis=0), -_MOST_WEIGHT)
+        raw = np.array([log_likelihoods(model, tiles) for model in models])
+        scores: Floats = np.maximum(raw - raw.max(axis=0), -_MOST_WEIGHT)
         scores[:, ~signal] = [[-1], [-1], [0]]
         return scores
 

@@ -93,7 +93,7 @@ def score_vectors(evidence: Floats) -> Floats:
     of two thin matrices, so a rotation shortens the vectors to the size of one piece of evidence.
     """
     models = voices(evidence).reshape(len(evidence), -1)
-    rotated = np.linalg.qr(models - models.mean(axis=0), mode="r")
+    rotated = np.asarray(np.linalg.qr(models - models.mean(axis=0), mode="r"))
     vectors = log_ratios(rotated, evidence).T
     units: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     return units

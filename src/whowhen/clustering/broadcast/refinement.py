@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from whowhen.clustering.broadcast.evidence import gather, log_ratios, pooled, voices
-from whowhen.clustering.broadcast.stopping import RELEVANCE, TELEPHONE_PENALTY, merged
-from whowhen.features.broadcast import bright, static_features
-from whowhen.frames import Floats, Ints, Mask
+from whowhen.clustering.broadcast.evidence import log_ratios, pooled, voices
+from whowhen.clustering.broadcast.stopping import RELEVANCE, merged
+from whowhen.frames import Floats, Ints
 from whowhen.models.decoder import decode
 from whowhen.models.gmm import Gmm
 from whowhen.options import SpeakerCount
@@ -17,7 +16,6 @@ _ROUNDS = 2
 _SHORTEST = 4  # pieces: a second
 _SWITCH_COST = 20.0
 _BLOCK = 4000  # pieces decoded at once
-_TELEPHONE_TREBLE = 0.1  # share of a cluster's frames with treble, at most
 
 
 def refine(
@@ -38,23 +36,6 @@ def refine(
         groups = merged(pooled(evidence, labels), ubm, count, penalty, progress=report)
         labels = _realigned(evidence, groups[labels], count)
     return labels
-
-
-def on_telephone(mel: Floats, pieces: Ints, labels: Ints) -> Mask:
-    """Whether each cluster of pieces lacks treble."""
-    treble = np.diff(np.r_[0, np.cumsum(bright(mel))][pieces])[:, 0]
-    lengths = np.diff(pieces)[:, 0]
-    return np.bincount(labels, treble) < _TELEPHONE_TREBLE * np.bincount(labels, lengths)
-
-
-def join_bandwidths(mel: Floats, pieces: Ints, labels: Ints, ubm: Gmm, count: SpeakerCount) -> Ints:
-    """Merge voices on the telephone with those in the studio that match them in that band."""
-    narrow = on_telephone(mel, pieces, labels)
-    if narrow.all() or not narrow.any():
-        return labels
-    evidence, ubm = gather(static_features(mel, telephone=True), pieces, ubm)
-    clusters, bounds = pooled(evidence, labels), SpeakerCount(count.fewest)
-    return merged(clusters, ubm, bounds, TELEPHONE_PENALTY, kinds=narrow)[labels]
 
 
 def _realigned(evidence: Floats, labels: Ints, count: SpeakerCount) -> Ints:

@@ -40,7 +40,8 @@ def segment(
                 opens[start], previous = True, current
             start = first + end
             progress(start / len(pieces))
-    return np.cumsum(opens) - 1
+    numbers: Ints = np.cumsum(opens) - 1
+    return numbers
 
 
 def divided(segments: Ints, wanted: int) -> Ints:

@@ -17,7 +17,6 @@ from whowhen.options import SpeakerCount
 
 RELEVANCE = 8
 PENALTY = 1.8
-TELEPHONE_PENALTY = 1.4  # a narrow band leaves the cepstra less freedom
 _DRIFT = 0.1  # log-likelihood per frame by which one voice differs from itself, however long
 _CHANNEL_SHARE = 0.5  # of a difference common to all components, which a microphone could cause
 
