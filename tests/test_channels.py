@@ -86,6 +86,7 @@ B = [(5, 9, "b"), (13, 14, "b")]
 C = [(9.5, 11.5, "c"), (16, 19, "c")]
 TALK = said(*A, *C)
 MUSIC = hiss(4, 0.03)[::-1] * (1.2 + 0.2 * np.sin(np.arange(SECONDS * RATE) / 1500))
+DRUMS = 0.4 * babble(SECONDS, 9)
 HUM = 0.3 * np.sin(2 * np.pi * 50 * np.arange(SECONDS * RATE) / RATE) + hiss(1, 0.1)[0]
 
 ONE_SOUND = {
@@ -97,6 +98,7 @@ ONE_SOUND = {
     "opposite phase in hiss": lambda: hiss(2, 0.005) + np.array([TALK, -TALK]),
     "one voice in opposite phase": lambda: [TALK, said(*A) - said(*C)],
     "5.1": lambda: [MUSIC[0], MUSIC[1], TALK, 0 * TALK, MUSIC[2], MUSIC[3]],
+    "5.1 with drums": lambda: [DRUMS, DRUMS, TALK, 0 * TALK, -DRUMS, DRUMS],
     "5.1 from stereo": lambda: [TALK, TALK, *np.zeros((4, len(TALK)))],
 }
 
@@ -271,7 +273,7 @@ def test_four_microphones_cut_the_noise_fourfold_whatever_a_fifth_holds(fifth):
     noisy, clean = array()
     extra = {None: [], "silent": [0 * HUM], "humming": [HUM], "elsewhere": [babble(SECONDS, 5)]}
     engine = BandEngine()
-    run(np.vstack([*extra[fifth], noisy]), engine=engine)
+    run(np.vstack([*extra[fifth], noisy]), "array" if fifth == "elsewhere" else "auto", engine)
     (beam,) = whole(engine.job.audio)
 
     def noise_share(samples):
@@ -280,6 +282,10 @@ def test_four_microphones_cut_the_noise_fourfold_whatever_a_fifth_holds(fifth):
 
     assert len(beam) == SECONDS * RATE
     assert noise_share(beam) < 0.36 * noise_share(noisy[0])
+
+
+def test_a_voice_that_the_array_did_not_hear_is_not_beamformed_away():
+    assert kind(np.vstack([array()[0], babble(SECONDS, 5)])) == "mix"
 
 
 def test_the_array_does_not_depend_on_threads_and_its_delays_can_be_withheld():

@@ -32,7 +32,7 @@ def expected_seconds(
         for packet in islice(container.demux(stream), _SAMPLED_PACKETS):
             sampled += float((packet.duration or 0) * (stream.time_base or 0))
             used = max(used + packet.size, packet.pos or 0)
-    except av.FFmpegError:
+    except (av.FFmpegError, IndexError):
         return None
     check_length(stored.name, _RATE_ERROR * sampled * stored.size / max(used, 1))
     return None

@@ -194,6 +194,8 @@ def _packets(
                     failures, last = 0, packet
                     yield packet
             break
+        except IndexError:  # PyAV, at the very end, if a stream has appeared on the way
+            break
         except av.FFmpegError as error:
             failures += _RETRIES if isinstance(error, av.PatchWelcomeError) else 1
     if failures:

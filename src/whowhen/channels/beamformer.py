@@ -32,8 +32,8 @@ _FADE = np.linspace(0, 1, STEP, dtype=np.float32)
 class Geometry:
     """What excerpts tell about an array.
 
-    `coherence` is the typical GCC-PHAT peak against the reference, and `spaced` the share of
-    those peaks that lie clearly away from zero delay.
+    `coherence` is the worst channel's typical GCC-PHAT peak against the reference, and `spaced`
+    the share of all peaks that lie clearly away from zero delay.
     """
 
     reference: int
@@ -59,7 +59,7 @@ def geometry(excerpts: Floats) -> Geometry:
     return Geometry(
         reference,
         (signs * levels[reference] / levels).astype(np.float32),
-        float(np.median(others.max(axis=2))),
+        float(np.median(others.max(axis=2), axis=1).min()),
         float(np.mean(np.abs(others[..., REACH]) < _OFF_PEAK * others.max(axis=2))),
     )
 

@@ -78,6 +78,7 @@ def kind_of(found: Survey) -> str:
         return "mix"
     if isolation(found.levels.of(found.voiced)) >= _ISOLATED:
         return "separate"
+    # A beamformer mutes a channel that disagrees, so all must have heard the same sound.
     array = geometry(found.excerpts[found.voiced])
     return "array" if array.coherence >= _COHERENT and array.spaced >= _SPACED else "mix"
 

@@ -7,10 +7,12 @@ import numpy as np
 from whowhen.audio.downmix import STEP, downmix
 from whowhen.audio.stream import Audio, chunks
 from whowhen.channels.survey import Survey, survey
-from whowhen.frames import Floats, Ints
+from whowhen.frames import Floats, Ints, Mask
 
 _BACKGROUND = 0.1  # weight of a channel with music or effects, beside one with speech
 _INVERTED = -0.2  # correlation
+_CENTRE, _BASS = 2, 3  # places in 5.1 and 7.1
+_CENTRE_LEAD, _BASS_LEAD = -6.0, -20.0  # dB against the loudest channel, in the band of speech
 
 
 def mono(audio: Audio) -> Audio:
@@ -30,7 +32,7 @@ def picked(audio: Audio, channels: Ints) -> Audio:
 
 def mixed(audio: Audio, found: Survey) -> Audio:
     """The sum, without dead channels and with inverted ones turned over."""
-    weights = np.where(found.voiced, 1, _BACKGROUND)[found.alive]
+    weights = np.where(_foreground(found), 1, _BACKGROUND)[found.alive]
     weights *= _polarities(found.excerpts[found.alive]) / weights.sum()
     alive = picked(audio, np.flatnonzero(found.alive))
     return replace(
@@ -38,6 +40,19 @@ def mixed(audio: Audio, found: Survey) -> Audio:
         channels=1,
         blocks=lambda: (downmix(c.samples, weights)[None] for c in chunks(alive, 16 * STEP)),
     )
+
+
+def _foreground(found: Survey) -> Mask:
+    """The channels with speech; surround sound keeps it in the centre, however lively its music."""
+    leads = found.levels.peaks - found.levels.peaks[found.alive].max()
+    if (
+        len(leads) in (6, 8)
+        and found.voiced[_CENTRE]
+        and leads[_CENTRE] > _CENTRE_LEAD
+        and leads[_BASS] < _BASS_LEAD
+    ):
+        return np.asarray(np.arange(len(leads)) == _CENTRE)
+    return found.voiced
 
 
 def _polarities(excerpts: Floats) -> Floats:
