@@ -2,7 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from whowhen.errors import ModelError
@@ -11,12 +13,23 @@ from whowhen.frames import Floats
 # ONNX Runtime reports to Microsoft from the moment it loads, unless this is set first.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 
 onnxruntime.disable_telemetry_events()
 
 WEIGHTS = Path(__file__).parent / "weights"
 _CPU = "CPUExecutionProvider"
+_keeps_memory = ContextVar("keeps_memory", default=True)
+
+
+@contextmanager
+def freeing_memory() -> Iterator[None]:
+    """Networks loaded inside free their working memory after each call, at some cost in speed."""
+    before = _keeps_memory.set(False)
+    try:
+        yield
+    finally:
+        _keeps_memory.reset(before)
 
 
 def _provider(device: str) -> str:
@@ -45,6 +58,7 @@ class Network:
         options.intra_op_num_threads = 1
         options.log_severity_level = 4  # failures arrive as exceptions
         options.enable_mem_pattern = False  # it would keep a plan for every length of input
+        options.enable_cpu_mem_arena = _keeps_memory.get()
         self._weight_files = dict(weight_files or {})  # the session borrows these bytes
         for name, content in self._weight_files.items():
             options.add_external_initializers_from_files_in_memory(
