@@ -21,6 +21,7 @@ Linkage = Literal["average", "complete", "single"]
 
 MOST_LEAVES = 4000  # the tree's time and memory grow with the square of this
 _SEGMENTS_AT_ONCE = 2000
+_EASINGS = (1, 0.85, 0.7, 0.6, 0.5, 0.4)  # of the penalty
 
 
 def cluster(segments: Floats, linkage: Linkage, count: SpeakerCount, penalty: float) -> Ints:
@@ -32,11 +33,7 @@ def cluster(segments: Floats, linkage: Linkage, count: SpeakerCount, penalty: fl
         return np.zeros(1, int)
     leaves = np.sort(np.argsort(-frame_counts(segments), kind="stable")[:MOST_LEAVES])
     chosen = segments[leaves]
-    merges = _merges(chosen, linkage)
-    found = _groups(merges, _worthwhile(merges, chosen, penalty))
-    wanted = np.clip(found.max() + 1, count.fewest, count.most)
-    if wanted != found.max() + 1 or count.fewest == count.most:
-        found = _groups(merges, np.arange(len(merges)) < len(leaves) - wanted)
+    found = _cut(_merges(chosen, linkage), chosen, count, penalty)
     if len(leaves) == len(segments):
         return found
     models = voices(pooled(chosen, found))
@@ -52,6 +49,20 @@ def _merges(segments: Floats, linkage: Linkage) -> Ints:
     distances = (1 - squareform(vectors @ vectors.T, checks=False)).clip(0)
     merges: Ints = hierarchy.linkage(distances, linkage)[:, :2].astype(int)
     return merges
+
+
+def _cut(merges: Ints, segments: Floats, count: SpeakerCount, penalty: float) -> Ints:
+    """By the stopping rule, eased if it finds too few. A fixed count cuts at one level."""
+    wanted = count.fewest
+    if count.fewest != count.most:
+        for easing in _EASINGS:
+            found = _groups(merges, _worthwhile(merges, segments, easing * penalty))
+            if count.most is not None and found.max() >= count.most:
+                wanted = count.most
+                break
+            if found.max() + 1 >= count.fewest:
+                return found
+    return _groups(merges, np.arange(len(merges)) < len(segments) - wanted)
 
 
 def _worthwhile(merges: Ints, segments: Floats, penalty: float) -> Mask:
