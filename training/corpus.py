@@ -32,7 +32,7 @@ class Clip:
 def load_clips(folders: Sequence[Path]) -> list[Clip]:
     clips = []
     for folder in folders:
-        store = np.asarray(np.memmap(folder / "samples.int16", np.int16, "r"))
+        store = np.fromfile(folder / "samples.int16", np.int16)
         for row in json.loads((folder / "index.json").read_text()):
             samples = store[row["start"] : row["start"] + row["length"]]
             speaker = f"{row['corpus']}/{row['speaker']}"

@@ -24,6 +24,16 @@ def arguments(description: str, steps: int) -> argparse.Namespace:
     return args
 
 
+def _make_room(model: nn.Module, adamw: list[nn.Parameter], states: list[dict]) -> None:
+    """Let a run resume with further corpora, whose speakers lengthen the table of classes."""
+    for name, fresh in model.named_parameters():
+        if (stored := len(states[0][name])) < len(fresh):
+            states[0][name] = torch.cat([states[0][name], fresh.detach()[stored:]])
+            moments = states[2]["state"][[p is fresh for p in adamw].index(True)]
+            for key in ("exp_avg", "exp_avg_sq"):
+                moments[key] = torch.cat([moments[key], torch.zeros_like(fresh[stored:])])
+
+
 def fit(
     model: nn.Module,
     loss_at: Callable[[np.random.Generator, float], Tensor],
@@ -44,6 +54,7 @@ def fit(
     done = 0
     if checkpoint.exists():
         done, states = torch.load(checkpoint)
+        _make_room(model, others, states)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
     losses, started = [], time.monotonic()

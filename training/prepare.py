@@ -1,4 +1,4 @@
-"""Decode the listed corpora once, into arrays that the recipes map into memory.
+"""Decode the listed corpora once, into arrays that the recipes load whole.
 
 python -m training.prepare CORPORA OUT
 """

@@ -12,15 +12,18 @@ from torch.nn import functional
 
 from training.augment import Augmenter
 from training.corpus import Clip, by_speaker, crop, load_clips
+from training.intonation import intoned
 from training.loop import arguments, fit
-from training.networks import STRIDE, VOICEPRINT_SIZE, VoiceprintNetwork
+from training.networks import BANDS, STRIDE, VOICEPRINT_SIZE, VoiceprintNetwork
 from whowhen.features.filterbank import WINDOW_LENGTH, filterbank
 from whowhen.frames import HOP, RATE
+from whowhen.models.rows import colourless
 
 LENGTH = 25_600  # samples in a crop: 1.6 s
 # Each speed makes a new speaker. These lengths, squeezed into LENGTH, have quick transforms.
 SOURCE_LENGTHS = (22_000, 23_760, 25_600, 27_648, 30_000)
 BATCH = 192
+COLOURLESS = 108  # crops of a batch that lose their mean: the network learns to hear both ways
 SHORT_ROWS = 14  # 0.56 s: re-decoding needs voiceprints this short
 SCALE = 30.0
 MARGIN = 0.2
@@ -53,8 +56,9 @@ class Classifier(nn.Module):
             background = self.augmenter.background(rng, voices=0.12) * gain
             crops.append(self.augmenter.heard(speech, background, rng))
         samples = np.concatenate([*crops, crops[0][: WINDOW_LENGTH - HOP]])
-        features = torch.from_numpy(filterbank(samples)).reshape(BATCH, LENGTH // HOP, -1)
-        return features, torch.from_numpy(speakers * len(SOURCE_LENGTHS) + speeds)
+        features = intoned(filterbank(samples).reshape(BATCH, -1, BANDS), rng)
+        features[:COLOURLESS] = colourless(features[:COLOURLESS])
+        return torch.from_numpy(features), torch.from_numpy(speakers * len(SOURCE_LENGTHS) + speeds)
 
     def loss_at(self, rng: np.random.Generator, done: float) -> Tensor:
         features, classes = self.batch(rng)

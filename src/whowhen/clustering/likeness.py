@@ -8,12 +8,15 @@ from whowhen.clustering.greedy import agglomerate
 from whowhen.clustering.voices import Voices
 from whowhen.frames import Floats, Ints
 
-_ONE_VOICE = 0.7  # likeness above which two clusters merge
+_ONE_VOICE = 0.8  # likeness above which two clusters merge
+_SURELY = 0.25
 _HEARSAY = 0.15  # how far the segmentation model's opinion of a pair moves that
-_DOUBT = 0.5  # added over the root of the smaller cluster's rows, as its voiceprint is less sure
+_DOUBT = 1.5  # added over the root of the smaller cluster's rows, as its voiceprint is less sure
 
 
-def people_among(views: Sequence[Voices], relations: Floats | None) -> Ints:
+def people_among(
+    views: Sequence[Voices], relations: Floats | None, *, surely: bool = False
+) -> Ints:
     """A person for each cluster. The `views` of one or more models are used up.
 
     `relations` is (2, clusters, clusters): how often each pair was heard as one, and as two.
@@ -23,7 +26,7 @@ def people_among(views: Sequence[Voices], relations: Floats | None) -> Ints:
 
     def scores(index: int) -> Floats:
         same, apart = tables[:, index]
-        likeness: Floats = sum(view.likeness(index) for view in views) / np.float32(len(views))
+        likeness = sum(view.likeness(index) for view in views) / len(views)
         doubt = _DOUBT / np.sqrt(np.minimum(lengths, lengths[index]))
         total: Floats = likeness + doubt + _HEARSAY * (same - apart) / (same + apart + 1)
         return total
@@ -34,4 +37,4 @@ def people_among(views: Sequence[Voices], relations: Floats | None) -> Ints:
         tables[:, kept] += tables[:, lost]
         tables[:, :, kept] += tables[:, :, lost]
 
-    return agglomerate(len(lengths), scores, merge, above=_ONE_VOICE)
+    return agglomerate(len(lengths), scores, merge, above=_ONE_VOICE + surely * _SURELY)

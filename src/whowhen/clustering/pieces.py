@@ -13,7 +13,7 @@ _PIECE_ROWS = 40  # 1.6 s, as in the network's training
 LEAST_ROWS = 15  # shorter pieces are left to the decoder
 _CUT = 0.12  # a chance of a new speaker at which a piece ends
 _AT_ONCE = 400  # pieces in one table of scores
-ALIKE = 0.7  # mean likeness of the pieces in a first cluster
+ALIKE = 0.85  # mean likeness of the pieces in a first cluster
 
 
 @dataclass(frozen=True)

@@ -1,37 +1,74 @@
-"""Letting a large voice model hear a few seconds of each cluster, not the whole recording."""
+"""Hearing a few seconds of each cluster again, with the microphone taken out.
+
+Rows heard in their place tell much by the colour of the sound, which is what makes a change of
+speaker plain; but the colour also changes when one person moves or comes back another day.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from whowhen.clustering.voices import Voices, noise_from, summed, unit
-from whowhen.frames import Ints
+from whowhen.features.packing import unpacked
+from whowhen.frames import Floats, Ints
 from whowhen.job import Job
+from whowhen.models.rows import VoiceprintNetwork, colourless
 from whowhen.models.voice_model import VoiceModel
+from whowhen.speech.evidence import Evidence
 from whowhen.speech.excerpts import excerpts_of
 from whowhen.workers import in_parallel
 
-_EXCERPT_ROWS = 60  # 2.4 s
-_EXCERPTS = 6  # for each cluster, spread over its speech
+_EXCERPT_ROWS = 75  # 3 s
+OWN_EXCERPTS, MODEL_EXCERPTS = 8, 5  # for each cluster, spread over its speech
+_AT_ONCE = 12  # excerpts
+_USUAL_NOISE = 30.0  # rows; for a recording too short to measure its own
+
+Embed = Callable[[Sequence[Ints]], Floats]
+"""From excerpts, each a list of rows, to their unit voiceprints."""
 
 
-def second_opinion(model: VoiceModel, job: Job, rows: Ints, labels: Ints) -> Voices:
-    """The clusters as `model` hears them, with its noise measured on this recording."""
+def heard_again(embed: Embed, most: int, rows: Ints, labels: Ints) -> Voices:
+    """The clusters of `rows`, each from `most` excerpts or fewer."""
     excerpts, owners = [], []
     for cluster in range(int(labels.max()) + 1):
         own = rows[labels == cluster]
         parts = np.array_split(own, max(round(len(own) / _EXCERPT_ROWS), 1))
-        for index in np.linspace(0, len(parts) - 1, min(len(parts), _EXCERPTS)).astype(int):
+        for index in np.linspace(0, len(parts) - 1, min(len(parts), most)).astype(int):
             excerpts.append(parts[index])
             owners.append(cluster)
-
-    embedded = {}
-    for index, embedding in in_parallel(
-        lambda found: (found[0], model(found[1])), excerpts_of(job.audio, excerpts), job.threads
-    ):
-        embedded[index] = unit(embedding)
-        job.progress("comparing voices", 0.9 + 0.1 * len(embedded) / len(excerpts))
-    prints = np.stack([embedded[index] for index in range(len(excerpts))])
+    prints = embed(excerpts)
     lengths = np.array([len(excerpt) for excerpt in excerpts], np.float32)
     pairs = np.flatnonzero(np.diff(owners) == 0)
-    noise = noise_from(prints[pairs], prints[pairs + 1], _EXCERPT_ROWS) if len(pairs) else 25.0
+    noise = (
+        noise_from(prints[pairs], prints[pairs + 1], _EXCERPT_ROWS) if len(pairs) else _USUAL_NOISE
+    )
     sums = summed(prints * lengths[:, None], np.arange(len(prints)), np.array(owners))
-    return Voices(sums, np.bincount(owners, lengths), noise)
+    return Voices(sums, np.bincount(owners, lengths).astype(np.float32), noise)
+
+
+def by_own_network(network: VoiceprintNetwork, evidence: Evidence, threads: int = 1) -> Embed:
+    def hear(excerpts: Sequence[Ints]) -> Floats:
+        features = (unpacked(evidence.bands[rows]) for rows in excerpts)
+        joined = np.concatenate([colourless(part.reshape(-1, part.shape[-1])) for part in features])
+        starts = np.cumsum([0, *map(len, excerpts[:-1])])
+        return unit(np.add.reduceat(network(joined[None]), starts))
+
+    def embed(excerpts: Sequence[Ints]) -> Floats:
+        batches = [excerpts[at : at + _AT_ONCE] for at in range(0, len(excerpts), _AT_ONCE)]
+        return np.concatenate(list(in_parallel(hear, batches, min(threads, len(batches)))))
+
+    return embed
+
+
+def by_voice_model(model: VoiceModel, job: Job) -> Embed:
+    def reported(found: Iterable[tuple[int, Floats]], total: int) -> Iterator[tuple[int, Floats]]:
+        for done, excerpt in enumerate(found):
+            job.progress("comparing voices", 0.9 + 0.1 * done / total)
+            yield excerpt
+
+    def embed(excerpts: Sequence[Ints]) -> Floats:
+        found = reported(excerpts_of(job.audio, excerpts), len(excerpts))
+        heard = dict(in_parallel(lambda pair: (pair[0], model(pair[1])), found, job.threads))
+        return unit(np.stack([heard[index] for index in range(len(excerpts))]))
+
+    return embed

@@ -1,6 +1,6 @@
 """From voiceprints to speakers: the thesis's loop of decoding and merging, on voiceprints."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -16,12 +16,12 @@ from whowhen.speech.talk import Talk
 
 _LEAST_ROWS = 25  # a speaker needs a second alone
 
-SecondOpinion = Callable[[Ints, Ints], Voices]
-"""Another model's voiceprints, given rows and their clusters."""
+Opinion = Callable[[Ints, Ints], Voices]
+"""Further voiceprints, given rows and their clusters."""
 
 
 def find_speakers(
-    evidence: Evidence, talk: Talk, count: SpeakerCount, second_opinion: SecondOpinion | None = None
+    evidence: Evidence, talk: Talk, count: SpeakerCount, opinions: Sequence[Opinion]
 ) -> Ints:
     """A speaker, counted from 0, for each of `talk.alone`."""
     pieces = cut_pieces(evidence.prints, talk)
@@ -37,13 +37,19 @@ def find_speakers(
         voices = Voices(voices.sums[kept], voices.lengths[kept], voices.noise)
         return renumbered(redecoded(evidence, talk, voices, votes=votes))
 
+    def people(labels: Ints, opinions: Sequence[Opinion] = ()) -> Ints:
+        if not labels.any():
+            return np.zeros(1, int)
+        views = [voices_of(labels), *(opinion(talk.alone, labels) for opinion in opinions)]
+        windows = evidence.windows
+        relations = (
+            windows.relations(talk.alone, labels, int(labels.max()) + 1) if windows else None
+        )
+        return people_among(views, relations, surely=not opinions)
+
     labels = decoded(first_clusters(pieces))
-    if second_opinion and labels.any():
-        views = [voices_of(labels), second_opinion(talk.alone, labels)]
-        labels = _merged(evidence, talk, labels, views)
-    else:
-        labels = decoded(_merged(evidence, talk, labels, [voices_of(labels)]))
-        labels = _merged(evidence, talk, labels, [voices_of(labels)])
+    labels = decoded(people(labels)[labels])
+    labels = people(labels, opinions)[labels]
     labels = decoded(labels, votes=True)
 
     if count.most is not None and labels.max() >= count.most:
@@ -54,12 +60,6 @@ def find_speakers(
         return labels
     again = decoded(labels, least=1, votes=True)
     return again if again.max() == labels.max() else labels
-
-
-def _merged(evidence: Evidence, talk: Talk, labels: Ints, views: list[Voices]) -> Ints:
-    windows = evidence.windows
-    relations = windows.relations(talk.alone, labels, int(labels.max()) + 1) if windows else None
-    return people_among(views, relations)[labels]
 
 
 def _fewer(voices: Voices, most: int) -> Ints:

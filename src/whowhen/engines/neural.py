@@ -5,7 +5,13 @@ from functools import partial
 
 from whowhen.clustering.confidence import confident_turns
 from whowhen.clustering.overlaps import speakers_of_rows
-from whowhen.clustering.second_opinion import second_opinion
+from whowhen.clustering.second_opinion import (
+    MODEL_EXCERPTS,
+    OWN_EXCERPTS,
+    by_own_network,
+    by_voice_model,
+    heard_again,
+)
 from whowhen.clustering.speakers import find_speakers
 from whowhen.clustering.voices import summed, unit
 from whowhen.job import Job
@@ -45,8 +51,13 @@ class Pipeline:
         if not len(talk.alone):
             return Diarization(duration=evidence.seconds)
         job.progress("clustering", 0.9)
-        opinion = partial(second_opinion, self.voice_model, job) if self.voice_model else None
-        labels = find_speakers(evidence, talk, job.speakers, opinion)
+        own = by_own_network(self.listener.voiceprints, evidence, job.threads)
+        opinions = [partial(heard_again, own, OWN_EXCERPTS)]
+        if self.voice_model:
+            opinions.append(
+                partial(heard_again, by_voice_model(self.voice_model, job), MODEL_EXCERPTS)
+            )
+        labels = find_speakers(evidence, talk, job.speakers, opinions)
         centres = unit(summed(evidence.prints, talk.alone, labels))
         layers = speakers_of_rows(evidence, talk, labels, centres)
         return Diarization(

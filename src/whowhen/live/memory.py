@@ -95,4 +95,4 @@ class Memory:
             if labels[who] is None and label not in labels:
                 labels[who] = label
         merged = summed(sums, np.arange(len(sums)), person)
-        return Voices(merged, np.bincount(person, sizes), self.noise), labels
+        return Voices(merged, np.bincount(person, sizes).astype(np.float32), self.noise), labels

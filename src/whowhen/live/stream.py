@@ -1,9 +1,9 @@
 """A stream that is fed samples and returns turns."""
 
-from numbers import Integral
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from whowhen.audio.downmix import downmix
 from whowhen.audio.limits import check_shape
@@ -36,7 +36,7 @@ class Stream:
     ) -> None:
         if not _DELAYS[0] <= delay <= _DELAYS[1]:
             raise OptionError(f"the delay must be from {_DELAYS[0]} to {_DELAYS[1]} s, not {delay}")
-        if not isinstance(rate, Integral):
+        if not isinstance(rate, int | np.integer):
             raise OptionError(f"the rate must be a whole number, not {rate!r}")
         try:
             check_shape("the stream", 1, rate)
@@ -55,8 +55,7 @@ class Stream:
         self._ahead = delay_rows - self._hop
         self._waiting: Floats = np.zeros(0, np.float32)
         self._samples: Floats = np.zeros(0, np.float32)  # of the latest window
-        self._prints: list[Floats] = []
-        self._speech: list[float] = []
+        self._rows: list[NDArray[Any]] = []  # what the listener made of those samples
         self._heard = self._decided = 0  # rows
         self._names: dict[int, str] = {}
         self._closed = False
@@ -69,12 +68,14 @@ class Stream:
         if block.ndim != 2 or block.dtype.kind not in "fiu":
             raise InputError("feed numbers, shaped (samples,) or (channels, samples)")
         check_shape("the stream", len(block), self._resampler.rate)
-        if block.size and (block := self._resampler.feed(block)).size:
-            self._waiting = np.concatenate([self._waiting, downmix(block)])
-        turns, size = [], self._hop * ROW
-        while len(self._waiting) >= size:
-            turns += self._look(self._waiting[:size], self._ahead)
-            self._waiting = self._waiting[size:]
+        turns, size, step = [], self._hop * ROW, self._resampler.rate // ROW_RATE
+        # A row at a time, so that not even the removal of a DC offset can look ahead.
+        for start in range(0, block.shape[1], step):
+            if (piece := self._resampler.feed(block[:, start : start + step])).size:
+                self._waiting = np.concatenate([self._waiting, downmix(piece)])
+            while len(self._waiting) >= size:
+                turns += self._look(self._waiting[:size], self._ahead)
+                self._waiting = self._waiting[size:]
         return turns
 
     def close(self) -> list[Turn]:
@@ -109,19 +110,19 @@ class Stream:
 
     def _update_rows(self, new: int) -> None:
         """The last rows were computed without their future, so they are done again."""
-        again = min(CONTEXT_ROWS, len(self._speech))
-        prints, speech = self._listener.rows(self._samples[-(new + 2 * CONTEXT_ROWS) * ROW :])
-        kept = len(self._speech) - again
-        self._prints = [*self._prints[:kept], *prints[-new - again :]][-WINDOW_ROWS:]
-        self._speech = [*self._speech[:kept], *speech[-new - again :]][-WINDOW_ROWS:]
+        fresh = self._listener.rows(self._samples[-(new + 2 * CONTEXT_ROWS) * ROW :])
+        self._rows = [
+            np.concatenate([old[:-CONTEXT_ROWS], part[-new - CONTEXT_ROWS :]])[-WINDOW_ROWS:]
+            for old, part in zip(self._rows or [part[:0] for part in fresh], fresh, strict=True)
+        ]
 
     def _evidence(self) -> Evidence:
         windows = None
         if segmenter := self._listener.segmenter:
             window = np.pad(self._samples, (0, WINDOW - len(self._samples)))
             windows = Windows(np.zeros(1, int), segmenter(window[None]))
-        seconds = len(self._samples) / RATE
-        return Evidence(seconds, np.array(self._prints), np.array(self._speech), windows)
+        prints, speech, bands = self._rows
+        return Evidence(len(self._samples) / RATE, prints, speech, bands, windows)
 
     def _name(self, label: int) -> str:
         """A stranger gets a name once enough has been heard, and keeps it."""

@@ -30,7 +30,7 @@ class Tracker:
         self._groups, self._told = np.full((2, WINDOW_ROWS), -1)
 
     def decide(self, evidence: Evidence, first: int, due: slice) -> Ints:
-        """Two layers of labels, or -1, for the rows `due` of evidence that starts at row `first`."""
+        """Two layers of labels, or -1, for the rows `due` of evidence starting at `first`."""
         shift, self._first = first - self._first, first
         self._groups, self._told = (
             np.pad(known, (0, shift), constant_values=-1)[shift:]

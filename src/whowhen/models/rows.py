@@ -10,16 +10,20 @@ from whowhen.models.runtime import WEIGHTS, Network
 ROW_FRAMES = 4
 ROW = ROW_FRAMES * HOP  # samples
 ROW_RATE = RATE // ROW
+_RANGE = 20.0  # natural logarithm of power: 87 dB, so that digital silence cannot drag a mean down
 
 
 def row_filterbank(samples: Floats) -> Floats:
     """The networks' input for mono `samples`, the last row filled up with silence."""
     edge = margin(WINDOW_LENGTH)
-    # One scale for all input keeps the energies clear of the filterbank's floor and of overflow.
-    peak = max(samples.max(initial=1e-20), -samples.min(initial=0))
-    padded = np.zeros(len(samples) + -len(samples) % ROW + 2 * edge, np.float32)
-    np.divide(samples, peak, out=padded[edge : edge + len(samples)])
-    return filterbank(padded)[None]
+    return filterbank(np.pad(samples, (edge, edge + -len(samples) % ROW)))[None]
+
+
+def colourless(features: Floats) -> Floats:
+    """One speaker's filterbank (..., frames, bands) without its mean, and so without the microphone."""
+    floored = np.maximum(features, features.max(axis=(-2, -1), keepdims=True) - _RANGE)
+    centred: Floats = floored - floored.mean(axis=-2, keepdims=True)
+    return centred
 
 
 class VoiceprintNetwork:

@@ -1,14 +1,16 @@
 """One pass of the networks over a recording, after which the audio is no longer needed."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whowhen.audio.stream import Audio, Chunk, chunks
+from whowhen.features.packing import Packed, packed
 from whowhen.frames import RATE, Floats, Ints
-from whowhen.models.rows import ROW, SpeechNetwork, VoiceprintNetwork, row_filterbank
+from whowhen.models.rows import ROW, ROW_FRAMES, SpeechNetwork, VoiceprintNetwork, row_filterbank
 from whowhen.models.segmentation import WINDOW, WINDOW_ROWS, Segmenter
 from whowhen.options import Progress
 from whowhen.speech.local import Windows
@@ -21,12 +23,27 @@ _STEP, _SHORT_STEP = 125, 50  # rows between windows; a recording of one chunk c
 
 @dataclass(frozen=True)
 class Evidence:
-    """For each row, its share of a voiceprint and the probability of speech."""
+    """For each row: its share of a voiceprint, the probability of speech, and its filterbank."""
 
     seconds: float
     prints: Floats
     speech: Floats
+    bands: Packed
     windows: Windows | None
+
+
+class _Pile:
+    """Arrays laid end to end; joining a list of them would take the memory twice."""
+
+    def __init__(self) -> None:
+        self._content = bytearray()
+
+    def add(self, part: NDArray[Any]) -> None:
+        self._content += part.tobytes()
+        self._like = part
+
+    def whole(self) -> NDArray[Any]:
+        return np.frombuffer(self._content, self._like.dtype).reshape(-1, *self._like.shape[1:])
 
 
 class Listener:
@@ -37,10 +54,15 @@ class Listener:
         self.speech = SpeechNetwork(device)
         self.segmenter = segmenter
 
-    def rows(self, samples: Floats) -> tuple[Floats, Floats]:
-        """The voiceprint shares and speech probabilities of mono `samples`."""
+    def rows(self, samples: Floats) -> tuple[Floats, Floats, Packed]:
+        """The `prints`, `speech` and `bands` of mono `samples`."""
         features = row_filterbank(samples)
-        return self.voiceprints(features), self.speech(features)
+        prints = self.voiceprints(features).astype(np.float16)
+        return (
+            prints,
+            self.speech(features),
+            packed(features[0]).reshape(len(prints), ROW_FRAMES, -1),
+        )
 
     def __call__(
         self, audio: Audio, threads: int = 1, progress: Progress = lambda stage, done: None
@@ -49,28 +71,25 @@ class Listener:
         before = WINDOW if self.segmenter else context
         stream = chunks(audio, _CHUNK_ROWS * ROW, before=before, after=context)
         opening = list(islice(stream, 2))
+        if not opening:
+            return Evidence(0.0, np.zeros((0, 1)), np.zeros(0), np.zeros(0, np.uint8), None)
         step = _STEP if len(opening) > 1 else _SHORT_STEP
 
-        def hear(chunk: Chunk) -> tuple[int, Floats, Floats, Ints, Floats]:
+        def hear(chunk: Chunk) -> tuple[int, list[NDArray[Any]]]:
             count = -(-chunk.length // ROW)
-            prints, speech = self.rows(chunk.samples[0, before - context :])
-            own = slice(CONTEXT_ROWS, CONTEXT_ROWS + count)
-            windows = self._windows(chunk, count, step)
-            return chunk.length, prints[own].astype(np.float16), speech[own], *windows
+            rows = self.rows(chunk.samples[0, before - context :])
+            own = [part[CONTEXT_ROWS : CONTEXT_ROWS + count] for part in rows]
+            return chunk.length, [*own, *self._windows(chunk, count, step)]
 
-        def reported() -> Iterator[tuple[int, Floats, Floats, Ints, Floats]]:
-            seconds = 0.0
-            for part in in_parallel(hear, chain(opening, stream), threads):
-                seconds += part[0] / RATE
-                progress("listening", 0.9 * min(seconds / audio.seconds, 1) if audio.seconds else 0)
-                yield part
-
-        if not opening:
-            return Evidence(0.0, np.zeros((0, 1), np.float16), np.zeros(0, np.float32), None)
-        lengths, *parts = zip(*reported(), strict=True)
-        prints, speech, starts, classes = map(np.concatenate, parts)
+        samples, piles = 0, [_Pile() for _ in range(5)]
+        for length, parts in in_parallel(hear, chain(opening, stream), threads):
+            samples += length
+            for pile, part in zip(piles, parts, strict=True):
+                pile.add(part)
+            progress("listening", 0.9 * min(samples / RATE / (audio.seconds or np.inf), 1))
+        prints, speech, bands, starts, classes = (pile.whole() for pile in piles)
         windows = Windows(starts, classes) if self.segmenter else None
-        return Evidence(sum(lengths) / RATE, prints, speech, windows)
+        return Evidence(samples / RATE, prints, speech, bands, windows)
 
     def _windows(self, chunk: Chunk, count: int, step: int) -> tuple[Ints, Floats]:
         """The windows that end in this chunk: their first rows and class probabilities."""

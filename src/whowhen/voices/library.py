@@ -72,9 +72,9 @@ class Library:
     def _voiceprints(self, clips: list[Path], threads: int) -> Floats:
         keys = [self._key(clip) for clip in clips]
         known: dict[str, Floats] = {}
-        with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            with np.load(self._folder / _CACHE) as cache:
-                known = dict(zip(cache["keys"].tolist(), cache["prints"], strict=True))
+        unreadable = OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile
+        with suppress(*unreadable), np.load(self._folder / _CACHE) as cache:
+            known = dict(zip(cache["keys"].tolist(), cache["prints"], strict=True))
         stale = known.keys() != set(keys)
         new = {key: clip for key, clip in zip(keys, clips, strict=True) if key not in known}
         if new:
