@@ -110,7 +110,7 @@ def main() -> None:
                 peak = max(peak, process.memory_info().rss)
                 time.sleep(0.02)
             wait_for(clients.are_gone)
-            time.sleep(0.5)
+            time.sleep(2)  # the server tidies up once a second
             ends = Counter(future.result() for future in visiting)
             counts = [ends[end] for end in ("right", "refused", "dropped", "wrong")]
             memory = [round(size / 1e6) for size in (peak, process.memory_info().rss)]

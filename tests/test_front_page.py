@@ -44,7 +44,7 @@ def test_a_dropped_file_shows_progress_and_opens_its_review(page, clips, monkeyp
     with running() as client:
         visit(page, client)
         drop(page, "<b>talk.wav", clips[0])
-        expect(page.locator("#stage")).to_have_text("listening, 50%")
+        expect(page.locator("#stage")).to_have_text("listening, 30%")
         expect(page.locator("#name")).to_have_text("<b>talk.wav")
         released.set()
         page.wait_for_url("**/review/*")

@@ -27,7 +27,7 @@ from whowhen.errors import InputError, OptionError, WhowhenError, describe, need
 
 with needs_extra("cluster", "--cluster"):
     from distributed import Client, KilledWorker, as_completed
-    from distributed.comm import get_address_host_port
+    from distributed.comm.addressing import get_address_host_port
     from distributed.utils import silence_logging_cmgr
 
 CONNECT_SECONDS = 10

@@ -23,11 +23,12 @@ from whowhen.server.diarizers import Choice, Diarizers
 from whowhen.server.guard import Guard
 from whowhen.server.jobs import Jobs
 from whowhen.server.limits import Limits
+from whowhen.server.memory import return_free_memory
 from whowhen.server.routes import router
 from whowhen.server.streams import Streams
 
 FRONT = Path(__file__).with_name("front")
-SWEEP_SECONDS = 10
+SWEEP_SECONDS = 1
 _POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'"
 _DESCRIPTION = """Who spoke when in a recording.
 
@@ -43,11 +44,12 @@ def create_app(
     limits = limits or Limits()
     diarizers, jobs = Diarizers(options), Jobs(limits)
     streams = Streams(diarizers, limits)
-    engine = diarizers.get(Choice()).engine_name
+    transcribes = bool(options.get("transcribe"))
+    engine = diarizers.get(Choice(transcribe=transcribes)).engine_name  # fails now, if at all
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        sweeping = asyncio.create_task(_sweep(jobs, min(SWEEP_SECONDS, limits.keep_seconds)))
+        sweeping = asyncio.create_task(_sweep(jobs, streams))
         try:
             yield
         finally:
@@ -83,7 +85,7 @@ def create_app(
             "engine": engine,
             "engines": ENGINES,
             "formats": list(FORMATS),
-            "transcribes": bool(options.get("transcribe")),
+            "transcribes": transcribes,
             "needs_token": bool(token),
             "queue": len(jobs),
             "streams": streams.count,
@@ -93,10 +95,15 @@ def create_app(
     return app
 
 
-async def _sweep(jobs: Jobs, seconds: float) -> None:
+async def _sweep(jobs: Jobs, streams: Streams) -> None:
+    """Deletes old results, and frees memory whenever a spell of work is over."""
+    tidied = (0, 0)
     while True:
-        await asyncio.sleep(seconds)
+        await asyncio.sleep(SWEEP_SECONDS)
         await run_in_threadpool(jobs.expire)
+        if not len(jobs) and tidied != (jobs.admitted, streams.ended):
+            tidied = jobs.admitted, streams.ended
+            return_free_memory()
 
 
 async def _refusal(request: Request, error: Exception) -> JSONResponse:

@@ -9,6 +9,7 @@ from typing import Any
 from whowhen.diarizer import Diarizer
 from whowhen.engines.registry import path_settings, setting_name
 from whowhen.errors import OptionError
+from whowhen.models.runtime import freeing_memory
 from whowhen.options import Options
 
 MOST_LOADED = 4
@@ -37,7 +38,7 @@ class Diarizers:
 
     def get(self, choice: Choice) -> Diarizer:
         """Loaded on first use."""
-        with self._lock:
+        with self._lock, freeing_memory():
             return self._loaded(choice)
 
     def _load(self, choice: Choice) -> Diarizer:

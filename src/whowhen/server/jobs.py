@@ -14,7 +14,6 @@ from typing import Literal
 
 from whowhen.errors import Cancelled, WhowhenError
 from whowhen.server.limits import Limits
-from whowhen.server.memory import return_free_memory
 from whowhen.timeline import Diarization
 
 State = Literal["uploading", "queued", "running", "done", "failed", "cancelled"]
@@ -57,6 +56,7 @@ class Jobs:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._jobs: dict[str, Job] = {}
+        self.admitted = 0
         self._lock = threading.RLock()
         self._pool = ThreadPoolExecutor(limits.jobs, "whowhen-job")
 
@@ -76,6 +76,7 @@ class Jobs:
                 return None
             job = Job(secrets.token_urlsafe(18), Path(tempfile.mkdtemp(prefix="whowhen-")))
             self._jobs[job.id] = job
+            self.admitted += 1
             return job
 
     def start(self, job: Job, work: Callable[[], Diarization]) -> Future[None]:
@@ -125,7 +126,6 @@ class Jobs:
             if job.cancelled.is_set():
                 self.remove(job)
             self.expire()
-        return_free_memory()
 
 
 def without_folder(message: str, job: Job) -> str:

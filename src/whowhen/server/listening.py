@@ -10,6 +10,7 @@ from whowhen.errors import InputError, OptionError
 from whowhen.server.app import create_app
 from whowhen.server.guard import is_loopback
 from whowhen.server.limits import Limits
+from whowhen.server.memory import use_one_heap
 
 GRACE_SECONDS = 3  # for open requests, once the server is told to stop
 
@@ -32,6 +33,7 @@ def serve(
         raise OptionError("the token must be plain ASCII, since it travels in a header")
     if not 0 <= port < 2**16:
         raise OptionError(f"the port must be from 0 to 65535, not {port}")
+    use_one_heap()
     config = uvicorn.Config(
         create_app(token=token, limits=limits, **options),
         log_level="warning",  # below it, addresses are logged, and they hold job ids and tokens

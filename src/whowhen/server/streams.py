@@ -13,7 +13,6 @@ from whowhen.errors import OptionError, WhowhenError
 from whowhen.live import Stream
 from whowhen.server.diarizers import Choice, Diarizers
 from whowhen.server.limits import Limits
-from whowhen.server.memory import return_free_memory
 from whowhen.timeline import Turn
 
 _PARAMETERS = {"rate": int, "delay": float, "engine": str, "token": str}
@@ -24,7 +23,7 @@ class Streams:
 
     def __init__(self, diarizers: Diarizers, limits: Limits) -> None:
         self._diarizers, self._limits = diarizers, limits
-        self.count = 0
+        self.count = self.ended = 0
 
     async def serve(self, socket: WebSocket) -> None:
         """Accepts even those it refuses, because a browser shows no reason for a failed opening."""
@@ -41,7 +40,7 @@ class Streams:
                 await _refuse(socket, status.WS_1008_POLICY_VIOLATION, str(error))
             finally:
                 self.count -= 1
-                return_free_memory()
+                self.ended += 1
 
     async def _follow(self, socket: WebSocket) -> None:
         chosen = _parameters(socket)

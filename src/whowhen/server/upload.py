@@ -16,10 +16,13 @@ from whowhen.batch.task import Task
 from whowhen.errors import OptionError
 from whowhen.formats import FORMATS, format_named
 from whowhen.options import ENGINES
+from whowhen.review import review_page
 from whowhen.server.diarizers import Choice, Diarizers
 from whowhen.server.jobs import Job
 from whowhen.timeline import Diarization
+from whowhen.transcript import load_transcript
 
+DIARIZING_SHARE = 0.6  # of a job's progress, when a review page follows
 NAME_BYTES = 200  # file systems allow 255
 
 
@@ -77,20 +80,22 @@ def prepare(upload: Upload, job: Job, diarizers: Diarizers) -> Callable[[], Diar
     name, wants_review = files[0].stem, upload.review
     speech = Regions.of_speech(_keep(upload.speech, job), [name])[name] if upload.speech else None
     uem = Regions.of_uem(_keep(upload.uem, job), [name])[name] if upload.uem else None
-    words = None
-    if upload.transcript:
-        from whowhen.transcript import load_transcript
-
-        words = load_transcript(_keep(upload.transcript, job))
+    words = load_transcript(_keep(upload.transcript, job)) if upload.transcript else None
     task = Task(Recording(name, files), speakers, speech, uem, words)
 
-    def work() -> Diarization:
-        result = task.run(diarizer, job.report)
-        if wants_review:
-            from whowhen.review import review_page
+    share = DIARIZING_SHARE if wants_review else 1.0
 
-            job.report("making the review page", 1.0)
-            page = review_page(result, files[0], track=diarizer.options.track)
+    def work() -> Diarization:
+        result = task.run(diarizer, lambda stage, done: job.report(stage, share * done))
+        if wants_review:
+            page = review_page(
+                result,
+                files[0],
+                track=diarizer.options.track,
+                progress=lambda _, done: job.report(
+                    "making the review page", share + (1 - share) * done
+                ),
+            )
             job.review_page.write_text(page, encoding="utf-8")
         return result
 
