@@ -68,3 +68,15 @@ def browser():
         browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
         yield browser
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def segmentation():
+    """The downloaded model's file."""
+    from whowhen import ModelUnavailable
+    from whowhen.models.hub import SEGMENTATION
+
+    try:
+        return SEGMENTATION.find(None)
+    except ModelUnavailable as error:
+        pytest.skip(str(error))
