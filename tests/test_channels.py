@@ -14,6 +14,7 @@ from whowhen.channels import front_end, survey
 from whowhen.channels.mix import mono
 from whowhen.channels.unrolled import Unrolled
 from whowhen.channels.wiener import denoised
+from whowhen.features.delays import track
 from whowhen.finishing import finished
 from whowhen.frames import mask_of, turns_of
 from whowhen.job import Job
@@ -282,6 +283,13 @@ def test_four_microphones_cut_the_noise_fourfold_whatever_a_fifth_holds(fifth):
 
     assert len(beam) == SECONDS * RATE
     assert noise_share(beam) < 0.36 * noise_share(noisy[0])
+
+
+def test_a_delay_that_only_one_window_has_is_not_believed():
+    peaks = np.tile(np.float32([5, -90, 200, 33]), (40, 1, 1))
+    peaks[20] = [300, 310, 320, 330]
+    tracked = track(peaks, np.tile(np.float32([0.4, 0.1, 0.1, 0.1]), (40, 1, 1)))
+    np.testing.assert_array_equal(tracked, np.full((40, 1), 5))
 
 
 def test_a_voice_that_the_array_did_not_hear_is_not_beamformed_away():

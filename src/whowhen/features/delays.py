@@ -3,7 +3,7 @@
 import numpy as np
 
 from whowhen.features.spectrum import spectrum
-from whowhen.frames import RATE, Floats, Ints
+from whowhen.frames import RATE, Floats, Ints, Mask
 
 WINDOW_LENGTH = RATE // 2  # samples
 STEP = RATE // 4  # samples
@@ -14,6 +14,7 @@ _CANDIDATES = 4
 _FLOOR = 1e-4  # of the mean magnitude: whitening would turn bins that a codec emptied into a peak
 _GATE_PERCENTILE = 10
 _JUMP_WEIGHT = 25.0
+_FEWEST_WINDOWS = 8  # that must agree on a delay before it is believed
 
 
 def phases(samples: Floats) -> np.ndarray:
@@ -48,7 +49,8 @@ def candidates(correlation: Floats) -> tuple[Floats, Floats]:
 def track(delays: Floats, heights: Floats) -> Floats:
     """One delay a window from (windows, channels, candidates), by a Viterbi pass per channel.
 
-    The windows with the weakest peaks hold no sound to locate, and keep the delay before them.
+    The windows with the weakest peaks hold no sound to locate, and keep the delays before them.
+    Unlike in BeamformIt, so does a channel whose delay is found in hardly any other window.
     """
     strength = heights[..., 0].mean(axis=1)
     heard = strength > 0
@@ -56,9 +58,22 @@ def track(delays: Floats, heights: Floats) -> Floats:
         return np.zeros(delays.shape[:2], np.float32)
     heard &= strength >= np.percentile(strength[heard], _GATE_PERCENTILE)
     delays = delays[heard]
-    path = _best_path(delays, np.log10(heights[heard] + 1e-6))
-    tracked = np.take_along_axis(delays, path[..., None], -1)[..., 0]
+    confirmed = _confirmed(delays)
+    path = _best_path(delays, np.log10(heights[heard] * confirmed + 1e-6))[..., None]
+    believed = np.take_along_axis(confirmed, path, -1)[..., 0]
+    latest = np.where(believed, np.arange(len(path))[:, None], believed.argmax(axis=0))
+    tracked = np.take_along_axis(delays, path, -1)[..., 0]
+    tracked = np.take_along_axis(tracked, np.maximum.accumulate(latest), axis=0)
     return np.asarray(tracked.take(np.cumsum(heard) - 1, axis=0, mode="clip"))
+
+
+def _confirmed(delays: Floats) -> Mask:
+    """Which candidates lie within a sample of the best peak of several windows."""
+    confirmed = np.empty(delays.shape, bool)
+    for channel, best in enumerate(np.sort(delays[..., 0].T)):
+        near = best.searchsorted(delays[:, channel] + 1) - best.searchsorted(delays[:, channel] - 1)
+        confirmed[:, channel] = near >= min(_FEWEST_WINDOWS, near.max())
+    return confirmed
 
 
 def _best_path(delays: Floats, emissions: Floats) -> Ints:
