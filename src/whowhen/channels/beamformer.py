@@ -1,4 +1,4 @@
-"""Weighted delay-and-sum beamforming, after BeamformIt (Anguera et al., 2007)."""
+"""Weighted delay-and-sum beamforming, after BeamformIt (Anguera, 2006)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

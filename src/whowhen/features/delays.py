@@ -1,4 +1,4 @@
-"""Delays between microphones: GCC-PHAT peaks, tracked as in BeamformIt (Anguera et al., 2007)."""
+"""Delays between microphones: GCC-PHAT peaks, tracked as in BeamformIt (Anguera, 2006)."""
 
 import numpy as np
 
