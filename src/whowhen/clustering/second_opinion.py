@@ -9,18 +9,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from whowhen.clustering.voices import Voices, noise_from, summed, unit
-from whowhen.features.packing import unpacked
+from whowhen.features.packing import Packed, unpacked
 from whowhen.frames import Floats, Ints
 from whowhen.job import Job
 from whowhen.models.rows import VoiceprintNetwork, colourless
 from whowhen.models.voice_model import VoiceModel
-from whowhen.speech.evidence import Evidence
 from whowhen.speech.excerpts import excerpts_of
 from whowhen.workers import in_parallel
 
-_EXCERPT_ROWS = 75  # 3 s
-OWN_EXCERPTS, MODEL_EXCERPTS = 8, 5  # for each cluster, spread over its speech
-_AT_ONCE = 12  # excerpts
+_EXCERPT_ROWS = 125  # 5 s
+OWN_EXCERPTS, MODEL_EXCERPTS = 6, 3  # for each cluster, spread over its speech
+_AT_ONCE = 8  # excerpts
 _USUAL_NOISE = 30.0  # rows; for a recording too short to measure its own
 
 Embed = Callable[[Sequence[Ints]], Floats]
@@ -46,9 +45,14 @@ def heard_again(embed: Embed, most: int, rows: Ints, labels: Ints) -> Voices:
     return Voices(sums, np.bincount(owners, lengths).astype(np.float32), noise)
 
 
-def by_own_network(network: VoiceprintNetwork, evidence: Evidence, threads: int = 1) -> Embed:
+def lasting_voiceprints(embed: Embed, rows: Ints, labels: Ints) -> Floats:
+    """Unit voiceprints by which to know each cluster again in another recording."""
+    return unit(heard_again(embed, OWN_EXCERPTS, rows, labels).sums)
+
+
+def by_own_network(network: VoiceprintNetwork, bands: Packed, threads: int = 1) -> Embed:
     def hear(excerpts: Sequence[Ints]) -> Floats:
-        features = (unpacked(evidence.bands[rows]) for rows in excerpts)
+        features = (unpacked(bands[rows]) for rows in excerpts)
         joined = np.concatenate([colourless(part.reshape(-1, part.shape[-1])) for part in features])
         starts = np.cumsum([0, *map(len, excerpts[:-1])])
         return unit(np.add.reduceat(network(joined[None]), starts))

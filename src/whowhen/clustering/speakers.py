@@ -33,8 +33,7 @@ def find_speakers(
 
     def decoded(labels: Ints, least: int = _LEAST_ROWS, *, votes: bool = False) -> Ints:
         voices = voices_of(labels)
-        kept = voices.lengths >= min(least, voices.lengths.max())
-        voices = Voices(voices.sums[kept], voices.lengths[kept], voices.noise)
+        voices = voices.only(voices.lengths >= min(least, voices.lengths.max()))
         return renumbered(redecoded(evidence, talk, voices, votes=votes))
 
     def people(labels: Ints, opinions: Sequence[Opinion] = ()) -> Ints:

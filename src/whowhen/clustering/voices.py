@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whowhen.frames import Floats, Ints
+from whowhen.frames import Floats, Ints, Mask
 
 _BLOCK_ROWS = 15_000  # converted from 16 bits at a time
 
@@ -55,6 +55,9 @@ class Voices:
         """The cosines that endless speech would give: near 1 for one voice, in any conditions."""
         cosines: Floats = self.purified @ self.purified[index]
         return cosines
+
+    def only(self, which: list[int] | Mask) -> "Voices":
+        return Voices(self.sums[which], self.lengths[which], self.noise)
 
     def merge(self, kept: int, lost: int) -> None:
         self.sums[kept] += self.sums[lost]

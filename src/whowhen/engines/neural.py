@@ -11,6 +11,7 @@ from whowhen.clustering.second_opinion import (
     by_own_network,
     by_voice_model,
     heard_again,
+    lasting_voiceprints,
 )
 from whowhen.clustering.speakers import find_speakers
 from whowhen.clustering.voices import summed, unit
@@ -51,7 +52,7 @@ class Pipeline:
         if not len(talk.alone):
             return Diarization(duration=evidence.seconds)
         job.progress("clustering", 0.9)
-        own = by_own_network(self.listener.voiceprints, evidence, job.threads)
+        own = by_own_network(self.listener.voiceprints, evidence.bands, job.threads)
         opinions = [partial(heard_again, own, OWN_EXCERPTS)]
         if self.voice_model:
             opinions.append(
@@ -60,10 +61,11 @@ class Pipeline:
         labels = find_speakers(evidence, talk, job.speakers, opinions)
         centres = unit(summed(evidence.prints, talk.alone, labels))
         layers = speakers_of_rows(evidence, talk, labels, centres)
+        prints = lasting_voiceprints(own, talk.alone, labels).tolist()
         return Diarization(
             confident_turns(evidence.prints, layers, centres),
             duration=evidence.seconds,
-            voiceprints={str(i): tuple(centre) for i, centre in enumerate(centres.tolist())},
+            voiceprints={str(i): tuple(values) for i, values in enumerate(prints)},
         )
 
 

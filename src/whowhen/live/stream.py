@@ -12,6 +12,7 @@ from whowhen.diarizer import Diarizer
 from whowhen.engines.neural import Pipeline
 from whowhen.errors import InputError, OptionError
 from whowhen.frames import RATE, Floats, runs
+from whowhen.live.naming import Names
 from whowhen.live.tracker import Tracker
 from whowhen.models.rows import ROW, ROW_RATE
 from whowhen.models.segmentation import WINDOW, WINDOW_ROWS
@@ -47,7 +48,7 @@ class Stream:
             raise OptionError(
                 f"live audio needs the neural or fast engine, not {diarizer.engine_name}"
             )
-        self._listener, self._library = diarizer.engine.listener, diarizer.library
+        self._listener = diarizer.engine.listener
         self._layers = 1 if diarizer.options.exclusive else 2
         self._resampler, self._tracker = Resampler(int(rate)), Tracker()
         delay_rows = int(delay * ROW_RATE) - 1  # the resampler lags by a part of a row
@@ -57,7 +58,7 @@ class Stream:
         self._samples: Floats = np.zeros(0, np.float32)  # of the latest window
         self._rows: list[NDArray[Any]] = []  # what the listener made of those samples
         self._heard = self._decided = 0  # rows
-        self._names: dict[int, str] = {}
+        self._names = Names(diarizer.library, self._listener.voiceprints)
         self._closed = False
 
     def feed(self, samples: ArrayLike) -> list[Turn]:
@@ -68,14 +69,10 @@ class Stream:
         if block.ndim != 2 or block.dtype.kind not in "fiu":
             raise InputError("feed numbers, shaped (samples,) or (channels, samples)")
         check_shape("the stream", len(block), self._resampler.rate)
-        turns, size, step = [], self._hop * ROW, self._resampler.rate // ROW_RATE
+        turns, step = [], self._resampler.rate // ROW_RATE
         # A row at a time, so that not even the removal of a DC offset can look ahead.
         for start in range(0, block.shape[1], step):
-            if (piece := self._resampler.feed(block[:, start : start + step])).size:
-                self._waiting = np.concatenate([self._waiting, downmix(piece)])
-            while len(self._waiting) >= size:
-                turns += self._look(self._waiting[:size], self._ahead)
-                self._waiting = self._waiting[size:]
+            turns += self._take(self._resampler.feed(block[:, start : start + step]))
         return turns
 
     def close(self) -> list[Turn]:
@@ -83,8 +80,17 @@ class Stream:
         if self._closed:
             return []
         self._closed = True
-        rest = np.concatenate([self._waiting, self._resampler.flush().mean(axis=0)])
-        return self._look(rest[: len(rest) // ROW * ROW], ahead=0)
+        turns = self._take(self._resampler.flush())
+        return turns + self._look(self._waiting[: len(self._waiting) // ROW * ROW], ahead=0)
+
+    def _take(self, piece: Floats) -> list[Turn]:
+        if piece.size:
+            self._waiting = np.concatenate([self._waiting, downmix(piece)])
+        turns, size = [], self._hop * ROW
+        while len(self._waiting) >= size:
+            turns += self._look(self._waiting[:size], self._ahead)
+            self._waiting = self._waiting[size:]
+        return turns
 
     def _look(self, samples: Floats, ahead: int) -> list[Turn]:
         self._samples = np.concatenate([self._samples, samples])[-WINDOW:]
@@ -97,15 +103,15 @@ class Stream:
             self._update_rows(len(samples) // ROW)
             if end <= start:
                 return []
-            layers = self._tracker.decide(
-                self._evidence(), first, slice(start - first, end - first)
-            )
+            evidence, due = self._evidence(), slice(start - first, end - first)
+            layers = self._tracker.decide(evidence, first, due)
+            turns = []
+            for label in np.unique(layers[layers >= 0]).tolist():
+                alone = (layers[0] == label) & (layers[1] < 0)
+                self._names.hear(label, evidence.bands[due][alone])
+                spans = (start + runs((layers[: self._layers] == label).any(axis=0))) / ROW_RATE
+                turns += [Turn(low, high, self._names[label]) for low, high in spans.tolist()]
         self._decided = end
-        turns = [
-            Turn((start + low) / ROW_RATE, (start + high) / ROW_RATE, self._name(label))
-            for label in self._tracker.voiceprints
-            for low, high in runs((layers[: self._layers] == label).any(axis=0)).tolist()
-        ]
         return sorted(turns, key=lambda turn: turn.start)
 
     def _update_rows(self, new: int) -> None:
@@ -123,11 +129,3 @@ class Stream:
             windows = Windows(np.zeros(1, int), segmenter(window[None]))
         prints, speech, bands = self._rows
         return Evidence(len(self._samples) / RATE, prints, speech, bands, windows)
-
-    def _name(self, label: int) -> str:
-        """A stranger gets a name once enough has been heard, and keeps it."""
-        if self._library and label not in self._names:
-            name = self._library.recognise(self._tracker.voiceprints[label][None]).get(0)
-            if name and name not in self._names.values():
-                self._names[label] = name
-        return self._names.get(label, f"SPEAKER_{label:02d}")

@@ -8,7 +8,7 @@ from whowhen.clustering.overlaps import speakers_of_rows
 from whowhen.clustering.pieces import LEAST_ROWS, cut_pieces
 from whowhen.clustering.redecoding import redecoded
 from whowhen.clustering.voices import Voices, unit
-from whowhen.frames import Floats, Ints
+from whowhen.frames import Ints
 from whowhen.live.memory import Memory
 from whowhen.models.segmentation import WINDOW_ROWS
 from whowhen.speech.evidence import Evidence
@@ -18,10 +18,7 @@ _NEWCOMER_ROWS = 25  # heard alone before a voice gets a label of its own
 
 
 class Tracker:
-    """`voiceprints` has the present voiceprint of each label that was given out last."""
-
     def __init__(self) -> None:
-        self.voiceprints: dict[int, Floats] = {}
         self._memory = Memory()
         self._labels = 0
         self._filed = 0  # the first row that is not yet in the memory
@@ -41,17 +38,13 @@ class Tracker:
             return np.full((2, due.stop - due.start), -1)
 
         voices, labels = self._people(evidence, talk, due)
-        centres = unit(voices.sums)
-        layers = speakers_of_rows(
-            evidence, talk, redecoded(evidence, talk, voices, votes=True), centres
-        )[:, due]
-        self.voiceprints = {}
+        people = redecoded(evidence, talk, voices, votes=True)
+        layers = speakers_of_rows(evidence, talk, people, unit(voices.sums))[:, due]
         final = np.full_like(layers, -1)
         for person in dict.fromkeys(layers.T[layers.T >= 0].tolist()):
             if (label := labels[person]) is None:
                 label, self._labels = self._labels, self._labels + 1
             final[layers == person] = label
-            self.voiceprints[label] = centres[person]
         self._told[due] = final[0]
         return final
 
@@ -94,6 +87,4 @@ class Tracker:
         kept = [
             i for i, label in enumerate(labels) if label is not None or voices.lengths[i] >= least
         ]
-        return Voices(voices.sums[kept], voices.lengths[kept], voices.noise), [
-            labels[i] for i in kept
-        ]
+        return voices.only(kept), [labels[i] for i in kept]

@@ -20,7 +20,7 @@ def row_filterbank(samples: Floats) -> Floats:
 
 
 def colourless(features: Floats) -> Floats:
-    """One speaker's filterbank (..., frames, bands) without its mean, and so without the microphone."""
+    """One speaker's (..., frames, bands) without their mean, and so without the microphone."""
     floored = np.maximum(features, features.max(axis=(-2, -1), keepdims=True) - _RANGE)
     centred: Floats = floored - floored.mean(axis=-2, keepdims=True)
     return centred

@@ -6,13 +6,20 @@ import numpy as np
 
 from whowhen.audio.stream import Audio
 from whowhen.channels.mix import mono
-from whowhen.clustering.voices import unit
-from whowhen.frames import Ints
+from whowhen.clustering.second_opinion import by_own_network, lasting_voiceprints
+from whowhen.frames import Floats, Ints
 from whowhen.speech.evidence import Evidence, Listener
 from whowhen.speech.talk import rows_in
 from whowhen.timeline import Diarization, Span
 
 SPEECH = 0.5  # probability
+
+
+def voiceprint(listener: Listener, evidence: Evidence, rows: Ints) -> Floats:
+    """Of the one person who speaks in these rows."""
+    embed = by_own_network(listener.voiceprints, evidence.bands)
+    found: Floats = lasting_voiceprints(embed, rows, np.zeros_like(rows))[0]
+    return found
 
 
 def rows_alone(result: Diarization, evidence: Evidence) -> dict[str, Ints]:
@@ -35,7 +42,7 @@ def with_voiceprints(
         return result
     evidence = listener(mono(audio), threads)
     voiceprints = {
-        speaker: tuple(unit(evidence.prints[rows].sum(axis=0, dtype=np.float32)).tolist())
+        speaker: tuple(voiceprint(listener, evidence, rows).tolist())
         for speaker, rows in rows_alone(result, evidence).items()
         if len(rows)
     }

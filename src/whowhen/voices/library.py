@@ -19,7 +19,7 @@ from whowhen.frames import Floats
 from whowhen.models.rows import ROW_RATE
 from whowhen.speech.evidence import Listener
 from whowhen.timeline import Diarization
-from whowhen.voices.hearing import SPEECH
+from whowhen.voices.hearing import SPEECH, voiceprint
 from whowhen.voices.matching import matches
 from whowhen.workers import in_parallel
 
@@ -99,8 +99,7 @@ class Library:
 
     def _hear(self, clip: Path) -> Floats:
         evidence = self._listener(mono(open_audio(self._folder / clip)))
-        spoken = evidence.prints[evidence.speech > SPEECH]
+        spoken = np.flatnonzero(evidence.speech > SPEECH)
         if len(spoken) < LEAST_SECONDS * ROW_RATE:
             raise InputError(f"{self._folder / clip}: a voice needs a second of speech or more")
-        voiceprint: Floats = spoken.sum(axis=0, dtype=np.float32)
-        return voiceprint
+        return voiceprint(self._listener, evidence, spoken) * np.float32(len(spoken))

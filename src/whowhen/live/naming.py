@@ -1,0 +1,37 @@
+"""Names for a stream's speakers. A stranger gets one once enough has been heard, and keeps it."""
+
+import numpy as np
+
+from whowhen.clustering.second_opinion import by_own_network
+from whowhen.clustering.voices import unit
+from whowhen.features.packing import Packed
+from whowhen.frames import Floats
+from whowhen.models.rows import VoiceprintNetwork
+from whowhen.voices import Library
+
+_ROWS_PER_TRY = 75  # 3 s of a stranger's speech
+
+
+class Names:
+    def __init__(self, library: Library | None, network: VoiceprintNetwork) -> None:
+        self._library, self._network = library, network
+        self._names: dict[int, str] = {}
+        self._unheard: dict[int, Packed] = {}
+        self._totals: dict[int, Floats] = {}
+
+    def __getitem__(self, label: int) -> str:
+        return self._names.get(label, f"SPEAKER_{label:02d}")
+
+    def hear(self, label: int, bands: Packed) -> None:
+        """Take in more rows of one speaker alone."""
+        if not self._library or label in self._names:
+            return
+        bands = np.concatenate([self._unheard.pop(label, bands[:0]), bands])
+        if len(bands) < _ROWS_PER_TRY:
+            self._unheard[label] = bands
+            return
+        heard = by_own_network(self._network, bands)([np.arange(len(bands))])
+        self._totals[label] = heard + self._totals.get(label, 0)
+        name = self._library.recognise(unit(self._totals[label])).get(0)
+        if name and name not in self._names.values():
+            self._names[label] = name
