@@ -139,6 +139,7 @@ def test_windows_encodings_line_ends_and_suffixes(format, encoding):
          "  SPEAKER t 1 .5 1.75 <NA> <NA> Ana 0.9 <NA>"),
         ("a.csv", 'Interview 3\n\nSpeaker;Start time (s);END\nAna;0,5;2,25\n;;\n"Zoë";2;1234,5\n'),
         ("a.csv", "name, onset, duration, notes\nZoë, 0:02, 00:20:32.5, loud\nAna, 0.5, 1.75\n"),
+        ("a.csv", "recording,start,end,speaker\n,0.5,2.25,Ana\na,2,1234.5,Zoë\n"),
         ("a.txt", "0,500000\t2,250000\tAna\n\\\t100\t200\n1\t1\ta point\n2\t1234.5\tZoë\n"),
         ("a.TextGrid", 'File type = "ooTextFile short"\n"TextGrid"\n0 2000 <exists> 3\n'
          '"TextTier" "events" 0 2000 1 5 "door" ! 7 is no value\n'

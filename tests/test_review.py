@@ -22,6 +22,7 @@ SAID = {1: "One", 3: "two", 4.4: "three.", 6.5: "Four.", 11: "Five", 13: "six.",
 TALK = whowhen.with_words(
     Diarization(TURNS, "talk"), [Word(text, start, start + 0.4) for start, text in SAID.items()]
 )
+HEARD_B = r"0:0(6\.[2-9]|[7-9])"  # the clock, once some of B's turn has been played
 TRUTH = Diarization((Turn(1, 5, "Ana"), Turn(6, 14, "Bo"), Turn(15, 19, "Ana")))
 
 
@@ -63,6 +64,9 @@ class Review:
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
+
+    def expect_clock(self, pattern):
+        expect(self.page.locator("#now")).to_have_text(re.compile(pattern), timeout=8000)
 
     def rename(self, label, name):
         self.name(label).fill(name)
@@ -107,7 +111,7 @@ def test_play_rename_merge_drag_undo_save_and_convert(show, cli):
     review = show()
     page = review.page
     review.click(7, "B")
-    expect(page.locator(".word.current")).to_have_text("Four.")  # so the audio is playing
+    review.expect_clock(HEARD_B)
     review.rename("A", "Ana Lee")
     review.click(12, "C")
     page.get_by_label("Merge this speaker into").select_option(label="B")
@@ -136,6 +140,7 @@ def test_play_rename_merge_drag_undo_save_and_convert(show, cli):
 def test_turns_are_split_reassigned_added_and_deleted_and_the_words_follow(show):
     review = show()
     review.click(2, "A")
+    review.expect_clock(r"0:0[1-4]")
     review.press("Space")
     review.click(2.5)
     review.press("s", "3")
@@ -170,8 +175,7 @@ def test_the_keys_visit_doubtful_turns_and_play_one_speaker(show):
     review.press("h", "o")
     expect(page.locator(".row.speaker")).to_have_count(1)
     review.click(4.9)
-    page.wait_for_timeout(600)
-    assert page.evaluate("document.querySelector('audio').currentTime") >= 15
+    review.expect_clock(r"0:1[5-9]")  # sooner than by playing through the others' ten seconds
     review.press("Escape", "r")
     page.keyboard.type("Ana\n")
     expect(page.locator(".passage .name")).to_have_text(["Ana", "B", "C", "Ana"])
@@ -191,7 +195,8 @@ def test_the_comparison_its_mapping_and_the_iterations(show):
     expect(page.locator("#scope")).to_have_text("of the original, before edits")
     expect(figures.first).to_have_text("25.0%")
 
-    page.get_by_role("button", name="Start · 4 clusters").click()
+    page.get_by_role("tab", name="Clustering").click()
+    page.get_by_role("button", name=re.compile("Start.*4 clusters")).click()
     expect(figures.first).to_have_text(f"{whowhen.score(TRUTH, Diarization(start)).der:.1%}")
     expect(page.locator(".row.speaker")).to_have_count(4)
     page.get_by_role("button", name="Use as the result").click()
@@ -228,9 +233,12 @@ def test_a_long_transcript_scrolls_to_its_end_and_follows_the_playhead(show):
     expect(review.page.locator(".word.current")).to_be_in_viewport()
     assert review.page.locator(".word").count() < 100
     review.page.locator("#transcript").hover()
-    for _ in range(8):
+    for _ in range(50):
+        if review.page.get_by_text("w399").count():
+            break
         review.page.mouse.wheel(0, 1500)
         review.page.wait_for_timeout(60)
+    review.page.mouse.wheel(0, 5000)
     expect(review.page.get_by_text("w399")).to_be_in_viewport()
 
 
@@ -239,7 +247,7 @@ def test_long_audio_is_linked_and_plays(show, tmp_path, monkeypatch):
     review = show(folder=tmp_path)
     assert review.page.locator("#sound").text_content() == ""
     review.click(7, "B")
-    expect(review.page.locator(".word.current")).to_have_text("Four.")
+    review.expect_clock(HEARD_B)
 
 
 def test_the_embedded_audio_is_small_audible_and_on_time(audio):

@@ -281,6 +281,11 @@ def test_plain_words_go_to_whoever_covers_most_of_them():
         assert word.speaker == best
 
 
+def test_a_transcript_of_other_audio_gets_a_warning(caplog):
+    with_words(Diarization((Turn(0, 5, "A"),), "talk", 5.0), [Word("late", 90, 91)])
+    assert "go on until 00:01:30, but the audio ends at 00:00:05" in caplog.text
+
+
 def test_a_transcript_joins_a_saved_result_or_a_new_one(cli, example):
     srt, rttm = example.with_suffix(".srt"), example.with_suffix(".rttm")
     run = cli("convert", rttm, "--transcript", srt, "--rename", "cori=Cori", "--format", "txt")

@@ -1,5 +1,6 @@
 """`whowhen convert`."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -45,6 +46,8 @@ def convert(
     names = _names(rename, {label for each in results for label in each.speakers})
     if transcript and len(results) > 1:
         raise OptionError(f"a transcript is of one recording, but {result} has {len(results)}")
+    if transcript and set(destination.formats) <= {"rttm", "audacity", "svg"}:
+        logging.getLogger("whowhen").warning("%s holds no words: try txt", destination.formats[0])
     if transcript:
         results = [with_words(results[0], transcript)]
     results = [_renamed(each, names) for each in results]
@@ -84,7 +87,7 @@ def _files(
     results: Sequence[Diarization], folder: Path, formats: Sequence[str]
 ) -> dict[Path, Diarization]:
     """Ids come from inside a file, so one must not lead out of the folder."""
-    files = {}
+    files: dict[Path, Diarization] = {}
     for each in results:
         path = Path(each.recording)
         if path.anchor or ".." in path.parts or not each.recording.isprintable():

@@ -2,6 +2,7 @@
 
 import gc
 import json as jsonlib
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -61,7 +62,7 @@ def score(
         recordings = {recording: totals.as_dict() for recording, totals in scores.items()}
         print(jsonlib.dumps({"overall": overall.as_dict(), "recordings": recordings}, indent=2))
     else:
-        print(_table(scores, overall))
+        sys.stdout.buffer.write(f"{_table(scores, overall)}\n".encode())  # whatever the locale
 
 
 def _table(scores: Mapping[str, "Score"], overall: "Score") -> str:

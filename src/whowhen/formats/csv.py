@@ -48,7 +48,7 @@ def parse(text: str) -> list[Diarization]:
     if not text.strip():
         return []
     lines = io.StringIO(text).readlines()
-    found: dict[str, list[Passage]] = defaultdict(list)
+    rows: list[tuple[str, Passage]] = []
     try:
         above, separator, places = _header(lines)
         width = lines[above - 1].count(separator) + 1
@@ -59,9 +59,19 @@ def parse(text: str) -> list[Diarization]:
                 with located(f"line {above + reader.line_num}"):
                     if any(cell.strip() for cell in row[width:]):
                         raise InputError("has more cells than the header: put quotes round text")
-                    found[_text(cells, "recording")].append(_passage(cells, separator))
+                    rows.append((_text(cells, "recording"), _passage(cells, separator)))
     except csv.Error as error:
         raise InputError(f"not valid CSV: {error}; look for a quote left open") from None
+    return _recordings(rows)
+
+
+def _recordings(rows: Sequence[tuple[str, Passage]]) -> list[Diarization]:
+    """A row that was added without a recording belongs to that of the row above."""
+    found: dict[str, list[Passage]] = defaultdict(list)
+    recording = next((named for named, _ in rows if named), "")
+    for named, passage in rows:
+        recording = named or recording
+        found[recording].append(passage)
     return [result_of(passages, recording) for recording, passages in found.items()]
 
 

@@ -86,7 +86,7 @@ class Comparison:
         jaccard = self._shared / np.maximum(truth[:, None] + found - self._shared, 1)
         speakers = int(np.count_nonzero(truth)), int(np.count_nonzero(found))
         return Score(
-            **seconds,  # type: ignore[arg-type]
+            **seconds,
             jaccard_error=speakers[0] - float(jaccard[_best_pairs(jaccard)].sum()),
             reference_speakers=speakers[0],
             output_speakers=speakers[1],

@@ -35,7 +35,9 @@ def score_all(
     }
 
 
-def _partners(references: Collection[str], outputs: Mapping[str, Diarization]) -> dict[str, str]:
+def _partners(
+    references: Mapping[str, Diarization], outputs: Mapping[str, Diarization]
+) -> dict[str, str]:
     partners = match_ids(references, outputs)
     # An empty file names no recording, so its id is only its file's name.
     spoken = {recording for recording, output in outputs.items() if output.turns}
@@ -45,7 +47,7 @@ def _partners(references: Collection[str], outputs: Mapping[str, Diarization]) -
             raise InputError(f"no recording id is on both sides: {sides}")
         log.warning("the ids differ, and are taken to mean one recording: %s", sides)
         return dict(zip(references, outputs, strict=True))
-    if absent := [recording for recording in references if recording not in partners]:
+    if absent := [name for name, each in references.items() if each.turns and name not in partners]:
         log.warning("no output, so scored as all missed: %s", listed(absent))
     if spare := spoken - set(partners.values()):
         log.warning("no reference, so not scored: %s", listed(sorted(spare)))

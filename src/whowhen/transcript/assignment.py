@@ -1,10 +1,12 @@
 """From words with times, and turns, to words with speakers."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from whowhen.formats.fields import clock
 from whowhen.formats.prose import ends_sentence
 from whowhen.scoring.intervals import TICKS_PER_SECOND, Integers, intervals_of
 from whowhen.timeline import Diarization, Word
@@ -15,6 +17,7 @@ from whowhen.transcript.sentences import mend
 
 # A word takes about this long to say, in seconds; one stamped twice as long holds a pause.
 _WORD_SECONDS, _LETTER_SECONDS = 0.2, 0.06
+_OVERHANG = 5.0  # seconds by which words may outlast the audio before that is worth a warning
 _LITTLE_SPEECH = 0.25  # at one end of such a word, as a share of that at the other end
 
 
@@ -24,6 +27,7 @@ def with_words(result: Diarization, transcript: Transcript) -> Diarization:
     Words have no speaker only if the result has no turns.
     """
     words: Sequence[Word] = load_transcript(transcript, result.recording)
+    _warn_of_mismatch(result, words)
     floor = Floor(result.turns)
     if not words or not len(floor.turns):
         return replace(result, words=tuple(replace(word, speaker=None) for word in words))
@@ -35,6 +39,17 @@ def with_words(result: Diarization, transcript: Transcript) -> Diarization:
         for word, speaker in zip(words, speakers, strict=True)
     )
     return replace(result, words=tuple(named))
+
+
+def _warn_of_mismatch(result: Diarization, words: Sequence[Word]) -> None:
+    log, last = logging.getLogger("whowhen"), max((word.start for word in words), default=0.0)
+    if result.turns and not words:
+        log.warning("%s: the transcript has no words", result.recording)
+    if result.duration is not None and last > result.duration + _OVERHANG:
+        ends = clock(last), clock(result.duration)
+        log.warning(
+            "%s: the words go on until %s, but the audio ends at %s", result.recording, *ends
+        )
 
 
 def _spoken_intervals(words: Sequence[Word], floor: Floor) -> Integers:

@@ -1,12 +1,12 @@
 """Splitting the cues that clearly span a change of speaker. All thresholds are our choices."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from whowhen.formats.prose import ends_clause, ends_sentence
 from whowhen.scoring.intervals import TICKS_PER_SECOND, intervals_of
@@ -18,8 +18,9 @@ _LONGEST_UNSPACED_WORD = 5  # letters
 _SHORTEST_PART = 0.6  # seconds of speech; less is taken for loose timing
 # Where no punctuation marks the change, each side needs this many seconds, or this share.
 _CLEAR_SECONDS, _CLEAR_SHARE = 1.5, 0.3
-# How far punctuation may lie from where an even pace would put the change: seconds, and a share.
-_REACH_SECONDS, _REACH_SHARE = 0.6, 0.1
+# How far punctuation may lie from where an even pace would put the change: a share of the cue,
+# within bounds in seconds.
+_REACH_SHARE, _LEAST_REACH, _MOST_REACH = 0.1, 0.6, 3.0
 
 
 @dataclass
@@ -73,9 +74,10 @@ def _split(cue: Word, found: Sequence[_Part]) -> list[Word]:
         if part.seconds >= _SHORTEST_PART:
             _extend(parts, part)
     tokens = tokenised(cue.text)
-    letters = np.cumsum([len(token.text) + 1 for token in tokens])
+    letters = list(accumulate(len(token.text) + 1 for token in tokens))
     total = sum(part.seconds for part in parts)
-    spoken_by = letters[:-1] / letters[-1] * total  # seconds of speech before each possible cut
+    spoken_by = [total * count / letters[-1] for count in letters[:-1]]  # at each possible cut
+    reach = min(max(_REACH_SHARE * total, _LEAST_REACH), _MOST_REACH)
 
     cuts: list[tuple[int, float, float]] = []  # the first token after it, and the times around it
     for (before, after), time in zip(
@@ -83,8 +85,7 @@ def _split(cue: Word, found: Sequence[_Part]) -> list[Word]:
     ):
         shorter = min(before.seconds, after.seconds)
         clear = shorter >= min(_CLEAR_SECONDS, _CLEAR_SHARE * total)
-        reach = max(_REACH_SECONDS, _REACH_SHARE * total)
-        cut = _best_cut(tokens, np.abs(spoken_by - time), reach, clear=clear)
+        cut = _best_cut(tokens, spoken_by, time, reach, clear=clear)
         if cut > (cuts[-1][0] if cuts else 0):
             cuts.append((cut, min(before.end, after.start), max(before.end, after.start)))
     if not cuts:
@@ -99,13 +100,14 @@ def _split(cue: Word, found: Sequence[_Part]) -> list[Word]:
 
 
 def _best_cut(
-    tokens: Sequence[Token], distances: NDArray[np.float64], reach: float, *, clear: bool
+    tokens: Sequence[Token], spoken_by: Sequence[float], time: float, reach: float, *, clear: bool
 ) -> int:
     """The index of the token to cut before, or 0 for no cut."""
-    nearest = np.argsort(distances, kind="stable").tolist()
-    within = [index for index in nearest if distances[index] <= reach]
-    options = [index for index in within if ends_sentence(tokens[index].text)]
+    first, last = bisect_left(spoken_by, time - reach), bisect_right(spoken_by, time + reach)
+    around = range(max(first - 1, 0), min(last + 1, len(spoken_by)))
+    near = sorted((abs(spoken_by[index] - time), index) for index in around)
+    options = [i for far, i in near if far <= reach and ends_sentence(tokens[i].text)]
     if clear:
-        options += [i for i in within if ends_clause(tokens[i].text) and distances[i] <= reach / 2]
-        options += nearest[:1]
-    return int(options[0]) + 1 if options else 0
+        options += [i for far, i in near if far <= reach / 2 and ends_clause(tokens[i].text)]
+        options += [i for _, i in near[:1]]
+    return options[0] + 1 if options else 0

@@ -11,6 +11,7 @@ from whowhen.timeline import Word
 from whowhen.transcript.tokens import Token
 
 _TIMING = re.compile(r"\s*(\d+:[\d:.,]+)\s*-->\s*(\S*)")
+_BROKEN_TIMING = re.compile(r"[\d:]{4,12}[,.]\d{3} ?\S{0,4} ?[\d:]{4,12}[,.]\d{3}")
 # SubRip has no escapes, so only the tags that players know are taken for tags.
 _SRT_MARKUP = re.compile(r"</?(?:[ibus]|font(?: [^<>]*)?)>|\{\\[^{}]*\}", re.IGNORECASE)
 _VTT_MARKUP = re.compile(r"</?(?:[ibucv]|ruby|rt|lang|font)(?:[. \t][^<>]*)?>|<[\d:.]{9,}>")
@@ -33,9 +34,7 @@ def parse(text: str) -> list[Token]:
                 times = span(clock_seconds(timing[1], "start"), clock_seconds(timing[2], "end"))
             cues.append((*times, []))
             aside = False
-        elif re.match(r"\s*\d+:\d+[\d:.,]*\s*\S{1,3}\s*\d+:\d+[\d:.,]*\s*$", line) and not (
-            index and _TIMING.match(lines[index - 1])
-        ):
+        elif _BROKEN_TIMING.fullmatch(line.strip()):
             raise InputError(f"line {index + 1}: a cue's start and end have --> between them")
         elif line.strip():
             aside = (is_vtt and bool(_VTT_ASIDE.match(line))) if opens_block else aside

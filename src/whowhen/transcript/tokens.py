@@ -9,7 +9,8 @@ from whowhen.formats.prose import UNSPACED, spaced_by_script
 from whowhen.timeline import Word
 
 # A word, or in an unspaced script a letter, with the marks and punctuation that follow it.
-_TOKEN = re.compile(rf"(\s*)([^\s{UNSPACED}]+|[{UNSPACED}][^\w\s]*)")
+# A no-break space stays inside its word.
+_TOKEN = re.compile(rf"([ \n]*)([^ \n{UNSPACED}]+|[{UNSPACED}][^\w \n]*)")
 
 
 @dataclass(slots=True)

@@ -67,8 +67,8 @@ def _aligned(text: str, words: Sequence[Token]) -> list[Token]:
         if word.start is not None and word.end is not None:
             spread(pieces, word.start, word.end)
         timed += pieces
-    sides = ([re.sub(r"\W", "", t.text.casefold()) for t in side] for side in (tokens, timed))
-    for ours, theirs, length in SequenceMatcher(None, *sides).get_matching_blocks():
+    said, heard = ([re.sub(r"\W", "", t.text.casefold()) for t in side] for side in (tokens, timed))
+    for ours, theirs, length in SequenceMatcher(None, said, heard).get_matching_blocks():
         for step in range(length):
             token, source = tokens[ours + step], timed[theirs + step]
             token.start, token.end = source.start, source.end

@@ -1,10 +1,10 @@
 // The column of names beside the timeline.
 
 import { hide, renameSpeaker, solo } from "review/actions.js";
-import { byId, clock, counted, element, icon, nameTag, percent, swatch } from "review/dom.js";
+import { byId, clock, element, icon, nameTag, percent, swatch } from "review/dom.js";
 import { colourOf, summary } from "review/model.js";
 import { ERRORS, layout } from "review/rows.js";
-import { isVisible, showIteration, shown, state, update } from "review/store.js";
+import { isVisible, shown, state, update } from "review/store.js";
 
 const lines = (texts) => texts.map((text) => element("span", {}, text));
 const whenWide = (text) => element("span", { className: "wide" }, text);
@@ -51,14 +51,6 @@ function speakerLabel({ speaker }) {
   ];
 }
 
-function iterationLabel({ version, number }) {
-  const chosen = state.iteration === number;
-  const title = `${number || "Start"} · ${counted(version.speakers.length, "cluster")}`;
-  const error = version.comparison ? `DER ${percent(version.comparison.rates.der, 1)}` : "";
-  const properties = { ariaPressed: chosen, onclick: () => showIteration(chosen ? null : number) };
-  return [element("button", properties, title, element("span", { className: "talk wide" }, error))];
-}
-
 const CONTENTS = {
   axis: () => [],
   waveform: () => ["Waveform"],
@@ -71,14 +63,14 @@ const CONTENTS = {
     element("span", { className: "talk wide" }, "reference"),
   ],
   heading: ({ name }) => [name],
-  iteration: iterationLabel,
 };
 
 /** What a label shows. Labels that stay the same are kept, and with them the focus and a click. */
-function signature({ kind, speaker, name, number, height }) {
+function signature({ kind, speaker, name, height }) {
   const { talk, total } = summary(shown());
-  const own = speaker && [talk.get(speaker.id), total, state.solo, state.hidden.has(speaker.id)];
-  return JSON.stringify([kind, speaker, name, number, height, own, state.iteration]);
+  const times = speaker && [talk.get(speaker.id), percent(talk.get(speaker.id) / total)];
+  const own = speaker && [times, state.solo, state.hidden.has(speaker.id)];
+  return JSON.stringify([kind, speaker, name, height, own, state.iteration]);
 }
 
 function label(row) {

@@ -1,5 +1,6 @@
 // Starts each part, and redraws the parts when what they show has changed.
 
+import { markIteration, startClustering } from "review/clustering.js";
 import { enableButtons, startCommands } from "review/commands.js";
 import { byId } from "review/dom.js";
 import { drawLabels, revealLane } from "review/labels.js";
@@ -33,6 +34,7 @@ function drawState() {
   drawLabels();
   drawPanels();
   drawTranscript();
+  markIteration();
   enableButtons();
   if (state.turn && state.turn !== revealed) revealLane(state.turn.speaker);
   revealed = state.turn;
@@ -43,6 +45,7 @@ startPanels();
 startCommands();
 startPointer();
 startTranscript();
+startClustering();
 startPlayer();
 drawState();
 

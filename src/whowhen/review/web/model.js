@@ -49,9 +49,11 @@ export const iterations = data.iterations.map(({ lanes, colours, comparison }) =
 
 export const reference = new Map(data.reference?.map(([name, pairs]) => [name, toSpans(pairs)]));
 
-export const duration = [original.turns, original.words, ...reference.values()]
-  .flat()
-  .reduce((latest, span) => Math.max(latest, span.end), Math.max(data.seconds, 0.1));
+const lastEnd = (spans) => spans.reduce((latest, { end }) => Math.max(latest, end), 0.1);
+export const duration = Math.max(
+  data.seconds,
+  ...[original.turns, original.words, ...reference.values()].map(lastEnd),
+);
 
 /** Beyond the palette, its colours come again, lighter and then darker. */
 export function colourOf(speaker) {

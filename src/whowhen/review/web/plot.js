@@ -11,6 +11,7 @@ const TICK_STEPS = [
   0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200,
 ];
 const TICK_SPACING = 70; // pixels
+const ROUND_FROM = 7; // pixels of width from which a bar has round corners
 const STRIP = 13; // pixels
 const WORD_ZOOM = 140; // pixels a second from which the words are written in their lanes
 const FONT = "11px system-ui, sans-serif";
@@ -43,18 +44,28 @@ function painter(canvas, start, length) {
     const left = Math.max(x(span.start), -9);
     return [left, Math.max(Math.min(x(span.end), width + 9) - left, 1)];
   };
-  const bars = (spans, colour, top, tall) => {
-    context.beginPath();
+  const bars = (spans, colour, top, tall, { hollow = false } = {}) => {
+    context.fillStyle = context.strokeStyle = colour;
     let reached = -Infinity;
     for (const span of visible(spans)) {
       const [left, wide] = edges(span);
-      if (left + wide < reached + 0.5) continue;
-      if (wide > 6) context.roundRect(left + 0.5, top, wide - 1, tall, Math.min(4, tall / 4));
-      else context.rect(left, top, wide, tall);
-      reached = left + wide;
+      const [from, to] = [Math.max(Math.round(left), reached), Math.round(left + wide)];
+      if (to <= reached) continue;
+      reached = to;
+      if (hollow) context.globalAlpha = wide < ROUND_FROM ? 0.6 : 1;
+      if (wide < ROUND_FROM) {
+        context.fillRect(from, top, to - from, tall); // many times as fast as a path
+        continue;
+      }
+      context.beginPath();
+      context.roundRect(left + 0.5, top, wide - 1, tall, Math.min(4, tall / 5, wide / 6));
+      if (hollow) {
+        context.stroke();
+        context.globalAlpha = 0.25;
+      }
+      context.fill();
     }
-    context.fillStyle = colour;
-    context.fill();
+    context.globalAlpha = 1;
   };
   context.font = FONT;
   context.textBaseline = "middle";
@@ -172,18 +183,11 @@ const DRAW = {
     if (chosen?.speaker === speaker.id) outline(paint, chosen, top + 4, height - 8);
   },
   reference(paint, top, height, { speaker, spans }) {
-    paint.context.globalAlpha = 0.25;
-    paint.bars(spans, colourOf(speaker), top + 3.5, height - 9);
-    Object.assign(paint.context, { globalAlpha: 1, strokeStyle: colourOf(speaker), lineWidth: 1 });
-    paint.context.stroke();
+    paint.context.lineWidth = 1;
+    paint.bars(spans, colourOf(speaker), top + 3.5, height - 9, { hollow: true });
   },
   heading(paint, top, height) {
     paint.box(paint.theme("faint"), 0, top, paint.width, height);
-  },
-  iteration(paint, top, height, { version }) {
-    for (const speaker of version.speakers) {
-      paint.bars(summary(version).lanes.get(speaker.id), colourOf(speaker), top + 3, height - 6);
-    }
   },
 };
 
@@ -206,18 +210,18 @@ export function drawPlot() {
   paint.box(paint.theme("ink"), paint.x(now()) - 0.75, 0, 1.5, paint.height);
 }
 
-/** The whole recording in small, with the stretch that is in view. */
-export function drawOverview() {
-  const paint = painter(byId("overview"), 0, duration);
-  const { speakers } = shown();
-  const levels = Math.min(speakers.length, 6);
+/** The whole recording in small, its speakers taking turns over at most `mostLevels` lines. */
+export function drawWhole(canvas, version, mostLevels) {
+  const paint = painter(canvas, 0, duration);
+  const levels = Math.min(version.speakers.length, mostLevels);
   const tall = (paint.height - 8) / levels;
-  paint.box(paint.theme("faint"), 0, 0, paint.width, paint.height);
-  speakers.forEach((speaker, index) => {
-    const turns = summary(shown()).lanes.get(speaker.id);
+  version.speakers.forEach((speaker, index) => {
+    const turns = summary(version).lanes.get(speaker.id);
     paint.bars(turns, colourOf(speaker), 4 + (index % levels) * tall, tall);
   });
 }
+
+export const drawOverview = () => drawWhole(byId("overview"), shown(), 6);
 
 export function drawOverviewWindow() {
   const place = (name, time) =>

@@ -7,7 +7,7 @@ import { duration } from "review/model.js";
 import { play, seek } from "review/player.js";
 import { rowAt } from "review/rows.js";
 import { between, clamp } from "review/spans.js";
-import { announce, commit, look, showIteration, state, update, view, zoom } from "review/store.js";
+import { announce, commit, look, state, update, view, zoom } from "review/store.js";
 
 const GRIP = { mouse: 5, pen: 8, touch: 14 }; // pixels on each side of a turn's edge
 const DRAG_THRESHOLD = 4; // pixels
@@ -37,7 +37,6 @@ function target(event) {
 function click({ time, row, span }) {
   if (row?.kind === "speaker" && span) hear(span);
   else if (span) play(span.start, span.end);
-  else if (row?.kind === "iteration") showIteration(row.number);
   else {
     if (row?.kind === "speaker") update({ turn: null, speaker: row.speaker.id });
     seek(time);
@@ -90,8 +89,8 @@ function press(down) {
 }
 
 function hover(event) {
-  const { span, edge, row } = target(event);
-  plot.style.cursor = edge ? "ew-resize" : span || row?.kind === "iteration" ? "pointer" : "";
+  const { span, edge } = target(event);
+  plot.style.cursor = edge ? "ew-resize" : span ? "pointer" : "";
 }
 
 function wheel(event) {

@@ -1,6 +1,6 @@
 // The timeline's rows from top to bottom, which the labels, the plot and the pointer share.
 
-import { data, iterations, reference, summary } from "review/model.js";
+import { data, reference, summary } from "review/model.js";
 import { isVisible, shown, state } from "review/store.js";
 
 export const ERRORS = { missed: "Missed", false_alarm: "False alarm", confusion: "Confusion" };
@@ -11,7 +11,6 @@ const HEIGHTS = {
   errors: 45,
   reference: 20,
   heading: 24,
-  iteration: 20,
 };
 
 /** The pinned rows stay in view while the others scroll. */
@@ -32,8 +31,6 @@ function scrollingRows() {
   const unpaired = state.solo === null ? [...reference].filter(([name]) => !paired.has(name)) : [];
   if (unpaired.length) rows.push({ kind: "heading", name: "Only in the reference" });
   rows.push(...unpaired.map(([name, spans]) => ({ kind: "reference", name, spans })));
-  if (iterations.length) rows.push({ kind: "heading", name: "Clustering" });
-  rows.push(...iterations.map((version, number) => ({ kind: "iteration", version, number })));
   return rows;
 }
 

@@ -1,7 +1,7 @@
 // The page's state: the edited version with its history, what is selected, and what is in view.
 
 import { data, duration, iterations, original } from "review/model.js";
-import { clamp } from "review/spans.js";
+import { clamp, remembered } from "review/spans.js";
 
 const MOST_UNDOS = 200;
 const CLOSEST_SECONDS = 0.5;
@@ -63,11 +63,13 @@ function travel(from, to) {
 export const undo = () => travel("past", "future");
 export const redo = () => travel("future", "past");
 
+const indexesIn = remembered((list) => new Map(list.map((item, index) => [item, index])));
+
 /** What is unchanged is stored as its index, so the browser holds only the edits. */
 function keep(version) {
   const stored = { speakers: version.speakers };
   for (const list of LISTS) {
-    const indexes = new Map(original[list].map((item, index) => [item, index]));
+    const indexes = indexesIn(original[list]);
     stored[list] = version[list].map((item) => indexes.get(item) ?? item);
   }
   try {

@@ -93,7 +93,8 @@ function passageNode(passage) {
   for (const word of words) said.append(word.spaced && said.firstChild ? " " : "", wordNode(word));
   if (turn) {
     Object.assign(said, { className: "said plain", onclick });
-    said.append(`${(end - start).toFixed(1)} s`);
+    said.style.setProperty("--seconds", end - start);
+    said.append(swatch(colourOf(speaker)), `${(end - start).toFixed(1)} s`);
     if (confidence !== undefined) said.append(` · ${percent(confidence)} sure`);
   }
   const heading = element(
@@ -155,7 +156,6 @@ export function followPlayhead() {
 
 export function startTranscript() {
   byId("reading-title").textContent = hasWords ? "Transcript" : "Turns";
-  byId("reading-hint").textContent = hasWords ? "Double-click a word to retype it" : "";
   pane.onscroll = extend;
   for (const type of ["wheel", "touchmove", "pointerdown"]) {
     pane.addEventListener(type, () => (scrolledAt = performance.now()), { passive: true });
