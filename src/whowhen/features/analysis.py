@@ -6,16 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from whowhen.audio.stream import Audio
-from whowhen.features import broadcast, formants, pitch
+from whowhen.features import formants, pitch
 from whowhen.features.cepstra import BANDS, cepstra_of, framewise
 from whowhen.features.filterbank import filterbank
 from whowhen.frames import HOP, RATE, Floats
 
-_CEPSTRA = 19
+CEPSTRA = 19
 _WINDOW = np.hamming(480).astype(np.float32)  # 30 ms
 _WIDEST = formants.WINDOW_LENGTH
-_TRACKS = _CEPSTRA + 1 + broadcast.CEPSTRA  # the first column after the spectral ones
-_COLUMNS = _TRACKS + 3 + formants.FORMANTS
+_COLUMNS = BANDS + 3 + formants.FORMANTS
 
 
 @dataclass(frozen=True)
@@ -33,31 +32,31 @@ class Analysis:
         return Analysis(table, len(table) * HOP / RATE)
 
     @property
-    def cepstra(self) -> Floats:
-        """c1 to c19."""
-        return self.table[:, :_CEPSTRA]
+    def mel(self) -> Floats:
+        """Log mel energies."""
+        return self.table[:, :BANDS]
 
     @property
-    def static(self) -> Floats:
-        """Log energy and 12 cepstra, as the pretrained speech models expect them."""
-        return self.table[:, _CEPSTRA:_TRACKS]
+    def cepstra(self) -> Floats:
+        """c1 to c19, computed at each use."""
+        return cepstra_of(self.mel, CEPSTRA)[:, 1:]
 
     @property
     def crossings(self) -> Floats:
         """Zero crossings per sample."""
-        return self.table[:, _TRACKS]
+        return self.table[:, BANDS]
 
     @property
     def pitch(self) -> Floats:
-        return self.table[:, _TRACKS + 1]
+        return self.table[:, BANDS + 1]
 
     @property
     def harmonicity(self) -> Floats:
-        return self.table[:, _TRACKS + 2]
+        return self.table[:, BANDS + 2]
 
     @property
     def formants(self) -> Floats:
-        return self.table[:, _TRACKS + 3 :]
+        return self.table[:, BANDS + 3 :]
 
 
 def analyse(
@@ -84,8 +83,7 @@ def _measure(samples: Floats, prosody: bool) -> Floats:
     mel = filterbank(narrowed(len(_WINDOW)), bands=BANDS, window=_WINDOW)
     table = np.full((len(mel), _COLUMNS), np.nan, np.float32)
     columns = Analysis(table, 0)
-    columns.cepstra[:] = cepstra_of(mel, _CEPSTRA)[:, 1:]
-    columns.static[:] = broadcast.static_features(mel)
+    columns.mel[:] = mel
     columns.crossings[:] = _crossings(narrowed(len(_WINDOW)), len(table))
     if prosody:
         columns.pitch[:] = pitch.pitch(narrowed(pitch.WINDOW_LENGTH))

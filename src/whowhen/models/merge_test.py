@@ -6,7 +6,7 @@ from whowhen.frames import Floats
 from whowhen.kernels.tiles import Tiles, joined
 from whowhen.models.gmm import Gmm, pooled, refined, statistics
 
-EM_STEPS = 5
+_EM_STEPS = 3  # each further one favours the merged model
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,5 +29,5 @@ def merge_score(first: Fitted, second: Fitted, floor: Floats) -> tuple[float, Gm
     """
     frames = joined(first.frames, second.frames)
     start = pooled([first.gmm, second.gmm], [len(first.frames), len(second.frames)])
-    both = Fitted.of(refined(start, frames, floor, EM_STEPS), frames)
+    both = Fitted.of(refined(start, frames, floor, _EM_STEPS), frames)
     return both.log_likelihood - first.log_likelihood - second.log_likelihood, both.gmm

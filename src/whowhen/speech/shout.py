@@ -4,11 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from whowhen.features.analysis import Analysis
-from whowhen.features.broadcast import audible
+from whowhen.features.broadcast import audible, static_features
 from whowhen.features.cepstra import with_deltas
-from whowhen.frames import FRAME_RATE, Ints, Mask, mask_of, windows_of
+from whowhen.frames import FRAME_RATE, Floats, Ints, Mask, mask_of, windows_of
 from whowhen.job import Job
 from whowhen.kernels.tiles import tiled
 from whowhen.models.decoder import decode
@@ -22,6 +23,7 @@ SILENCE, SOUND, SPEECH = range(3)
 _SHORTEST = {SILENCE: 30, SOUND: 75, SPEECH: 75}  # frames
 _BLOCK = 600 * FRAME_RATE
 _LEAST_TO_TRAIN = 5 * FRAME_RATE  # of speech and of the rest; with less, the bootstrap stands
+_REACH = FRAME_RATE  # beyond the bootstrap's speech: self-training can drift into other sounds
 _FRAMES_PER_GAUSSIAN = 50
 _EM_STEPS = 3
 _PIECE = FRAME_RATE
@@ -52,19 +54,20 @@ def find_speech(
 
 
 def _detect(analysis: Analysis, gmms: GmmSet, rows: Ints) -> Mask:
-    static = analysis.static[rows]
+    static = static_features(analysis.mel[rows])
     speech: Mask = classes.classify(static, gmms) == classes.SPEECH
     signal = audible(static)
     if min(speech.sum(), (signal & ~speech).sum()) >= _LEAST_TO_TRAIN:
-        rows = rows[signal]
-        speech[signal] = _Trainer(analysis, rows).run(speech[signal])
+        trainer = _Trainer(static[signal], analysis.crossings[rows[signal]])
+        near = maximum_filter1d(speech, 2 * _REACH + 1)
+        speech[signal] = trainer.run(speech[signal]) & near[signal]
     return speech
 
 
 class _Trainer:
-    def __init__(self, analysis: Analysis, rows: Ints) -> None:
-        self.energy, self.crossings = analysis.static[rows, 0], analysis.crossings[rows]
-        self.features = with_deltas(np.column_stack([analysis.static[rows, 1:], self.crossings]))
+    def __init__(self, static: Floats, crossings: Floats) -> None:
+        self.energy, self.crossings = static[:, 0], crossings
+        self.features = with_deltas(np.column_stack([static[:, 1:], crossings]))
         self.tiles, self.floor = tiled(self.features), variance_floor(self.features)
         self.models: dict[int, Gmm] = {}
 

@@ -8,28 +8,21 @@ from itertools import combinations
 import numpy as np
 
 from whowhen.clustering.hmm.fast_match import divergences
+from whowhen.clustering.hmm.streams import Stream
 from whowhen.frames import Floats, Ints
 from whowhen.kernels.tiles import tiled
 from whowhen.models.decoder import decode
-from whowhen.models.gmm import Gmm, fit, log_likelihoods, refined, variance_floor
-from whowhen.models.merge_test import EM_STEPS, Fitted, merge_score
+from whowhen.models.gmm import Gmm, fit, log_likelihoods, refined
+from whowhen.models.merge_test import Fitted, merge_score
 from whowhen.options import SpeakerCount
 
 _ROUNDS = 3  # of segmenting and training, at the start and after each merge
+_EM_STEPS = 5
 _SHORTLIST = 3  # pairs that the fast match passes on
+_LONG_LIST = 200  # pairs tested before giving up: all those of 20 clusters
+_WEIGHINGS = 2  # merges before which automatic weights are estimated; few pairs are left later
+_MOST_WEIGHT = 1.0  # a stream that hardly varies must not outweigh the first
 _FINAL_SHARE = 0.6  # of the minimum duration, in the last pass: 1.5 s for 2.5 s
-
-
-class Stream:
-    """One kind of feature of the speech frames, and the Gaussians that a first cluster gets."""
-
-    def __init__(
-        self, frames: Floats, gaussians: int, weight: float = 1.0, least_variance: float = 0.0
-    ) -> None:
-        self.frames = np.ascontiguousarray(frames, np.float32)
-        self.tiles = tiled(self.frames)
-        self.floor = np.maximum(variance_floor(frames), least_variance)
-        self.gaussians, self.weight = gaussians, weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +53,12 @@ def segmentations(
     yield start
     loop = _Loop(streams, start, count.fewest)
     loop.settle(shortest)
-    while len(loop.clusters) > count.fewest:
+    for merges in range(len(loop.clusters)):
+        if len(loop.clusters) <= count.fewest:
+            break
         yield loop.labels()
+        if merges < _WEIGHINGS:
+            loop.weigh()
         if not loop.merge(forced=count.most is not None and len(loop.clusters) > count.most):
             break
         loop.settle(shortest)
@@ -103,9 +100,10 @@ class _Loop:
         """Merge the best pair, if it passes the test or if there are too many clusters."""
         alive = set(self.clusters)
         self.tested = {pair: test for pair, test in self.tested.items() if alive.issuperset(pair)}
-        best = max(self._closest()[:_SHORTLIST], key=self._score)
+        pairs = self._closest()
+        best = max(pairs[:_SHORTLIST], key=self._score)
         if self._score(best) <= 0:
-            best = max(combinations(self.clusters, 2), key=self._score)
+            best = max(pairs[:_LONG_LIST], key=self._score)
             if self._score(best) <= 0 and not forced:
                 return False
         rows = np.union1d(best[0].rows, best[1].rows)
@@ -116,6 +114,14 @@ class _Loop:
         self.clusters = [cluster for cluster in self.clusters if cluster not in best]
         self.clusters.append(_Cluster(rows, models, self.streams))
         return True
+
+    def weigh(self) -> None:
+        """Anguera's (2006) weights: each stream's merge scores get the spread of the first's."""
+        automatic = np.array([stream.automatic for stream in self.streams])
+        if automatic.any() and len(self.clusters) > 2:
+            spreads = np.std([self._test(pair) for pair in self._closest()[:_LONG_LIST]], axis=0)
+            estimates = np.minimum(spreads[0] / np.maximum(spreads, 1), _MOST_WEIGHT)
+            self.weights[automatic] = estimates[automatic]
 
     def _closest(self) -> list[_Pair]:
         table = sum(
@@ -142,8 +148,8 @@ class _Loop:
         for index, stream in enumerate(self.streams):
             frames = tiled(stream.frames, rows)
             if old is None:
-                gmm = fit(frames, stream.gaussians, stream.floor, EM_STEPS)
+                gmm = fit(frames, stream.gaussians, stream.floor, _EM_STEPS)
             else:
-                gmm = refined(old.models[index].gmm, frames, stream.floor, EM_STEPS)
+                gmm = refined(old.models[index].gmm, frames, stream.floor, _EM_STEPS)
             models.append(Fitted.of(gmm, frames))
         return _Cluster(rows, models, self.streams)

@@ -11,6 +11,10 @@ from whowhen.models.gmm import Gmm, maximised, posteriors, statistics, variance_
 Regression = Literal["seconds-per-gaussian", "total-gaussians"]
 
 _FOLDS = 10
+# Times the root of the number of vectors. Counting from 1, as Weka does, often stops by chance at
+# fewer clusters than there are speakers.
+_FIRST_TRIED = 0.8
+_MOST_SPARE = 10
 _SEEDINGS = 10  # runs of k-means, of which the tightest starts EM
 _K_MEANS_STEPS = 5
 _MOST_EM_STEPS = 100
@@ -29,10 +33,16 @@ def uniform_start(frames: int, clusters: int) -> Ints:
     return np.arange(frames) * 2 * clusters // frames % clusters
 
 
-def prosodic_start(vectors: Floats, fewest: int = 1) -> Ints:
+def enough_clusters(speakers: int) -> int:
+    """Clusters never split, so a start needs some to spare for the speakers that are asked for."""
+    return speakers + min(2 * (speakers - 1), _MOST_SPARE)
+
+
+def prosodic_start(vectors: Floats, fewest: int = 1, clusters: int | None = None) -> Ints:
     """A cluster for each standardised prosodic vector: its Gaussian in one mixture of them all.
 
-    Gaussians are added for as long as they explain held-out vectors better (section 6.1).
+    Unless their number is given, Gaussians are added for as long as they explain held-out vectors
+    better (section 6.1).
     """
     rng, floor = np.random.default_rng(0), variance_floor(vectors)
     folds = rng.permutation(len(vectors)) % _FOLDS
@@ -44,8 +54,9 @@ def prosodic_start(vectors: Floats, fewest: int = 1) -> Ints:
             for fold, gmm in enumerate(fitted)
         )
 
-    size = min(fewest, len(vectors))
-    if len(vectors) >= max(_FOLDS, 2 * size):
+    size = clusters or round(_FIRST_TRIED * len(vectors) ** 0.5)
+    size = min(max(size, fewest), len(vectors))
+    if clusters is None and len(vectors) >= max(_FOLDS, 2 * size):
         best = held_out(size)
         while 2 * size < len(vectors) and (score := held_out(size + 1)) > best:
             size, best = size + 1, score

@@ -1,0 +1,51 @@
+"""Long recordings: blocks of the length that the thesis knows, and links between their speakers.
+
+The merge test compares models that have seen one sitting each, and joins far too many across an
+hour. So links are decided by the rule of the `uvigo` engine, against its background model.
+"""
+
+import math
+
+import numpy as np
+
+from whowhen.clustering.broadcast.evidence import gather, pooled
+from whowhen.clustering.broadcast.stopping import merged
+from whowhen.clustering.broadcast.telephone import penalty_for
+from whowhen.features.broadcast import static_features
+from whowhen.frames import FRAME_RATE, Floats, Ints, Mask
+from whowhen.models.gmm import Gmm
+from whowhen.options import SpeakerCount
+
+_LONGEST_WHOLE = 600 * FRAME_RATE  # of speech
+_BLOCK = 240 * FRAME_RATE  # of speech
+_PIECE = FRAME_RATE
+_PENALTY_SHARE = 0.8  # of that rule's, since the merge test has been here first
+
+
+def blocks_of(speech: Mask) -> list[slice]:
+    """Stretches of the recording with equal amounts of speech, which together hold all of it."""
+    rows = np.flatnonzero(speech)
+    count = math.ceil(len(rows) / _BLOCK) if len(rows) > _LONGEST_WHOLE else 1
+    return [slice(part[0], part[-1] + 1) for part in np.array_split(rows, count) if len(part)]
+
+
+def side_by_side(blocks: list[Ints]) -> Ints:
+    """The blocks' labels in one array, numbered from 0 so that no two blocks share any."""
+    parts, used = [], 0
+    for labels in blocks:
+        present, renumbered = np.unique(labels, return_inverse=True)
+        parts.append(renumbered + used)
+        used += len(present)
+    return np.concatenate(parts)
+
+
+def linked(mel: Floats, speech: Mask, labels: Ints, ubm: Gmm, count: SpeakerCount) -> Ints:
+    """The speech frames' labels, after joining the clusters that are one voice."""
+    clusters = np.full(len(speech), -1)
+    clusters[speech] = labels
+    changes = np.flatnonzero(np.diff(clusters, prepend=-1, append=-1))
+    edges = np.union1d(changes, np.arange(0, len(speech), _PIECE))
+    pieces = np.column_stack([edges[:-1], edges[1:]])[speech[edges[:-1]]]
+    evidence, ubm = gather(static_features(mel), pieces, ubm)
+    penalty = _PENALTY_SHARE * penalty_for(mel, pieces)
+    return merged(pooled(evidence, clusters[pieces[:, 0]]), ubm, count, penalty)[labels]
