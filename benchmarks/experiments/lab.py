@@ -15,7 +15,7 @@ from whowhen.channels.mix import picked
 from whowhen.channels.survey import survey
 from whowhen.engines.registry import load_engine
 from whowhen.features.analysis import Analysis, analyse
-from whowhen.frames import FRAME_RATE, Mask, mask_of
+from whowhen.frames import FRAME_RATE, Mask, mask_of, to_frames
 from whowhen.job import Job
 from whowhen.options import Options
 from whowhen.scoring import Score, score
@@ -87,9 +87,31 @@ def cut(recordings: Iterable[Excerpt], seconds: int | None) -> list[Excerpt]:
     ]
 
 
+def condensed(whole: Excerpt, speakers: int, seconds: int) -> Excerpt:
+    """The first `seconds` of those who talk most, their turns spliced together in order."""
+    talk, turns = whole.reference.speakers, []
+    rows: list[int] = []
+    left = dict.fromkeys(
+        sorted(talk, key=lambda name: -talk[name])[:speakers], seconds * FRAME_RATE
+    )
+    for turn in sorted(whole.reference.turns, key=lambda turn: turn.start):
+        taken = range(to_frames(turn.start), to_frames(turn.end))[: left.get(turn.speaker, 0)]
+        if taken:
+            start, left[turn.speaker] = len(rows) / FRAME_RATE, left[turn.speaker] - len(taken)
+            rows += taken
+            turns.append(replace(turn, start=start, end=len(rows) / FRAME_RATE))
+    analysis = Analysis(whole.analysis.table[rows], len(rows) / FRAME_RATE)
+    return _excerpt(whole.name, analysis, Diarization(tuple(turns)), whole.job)
+
+
 def run(engine: str, excerpts: Sequence[Excerpt], **settings: object) -> Score:
     """The pooled score of an engine. No excerpt is diarized twice with the same settings."""
     return sum((_run(engine, each, tuple(sorted(settings.items()))) for each in excerpts), Score())
+
+
+def thesis(excerpts: Sequence[Excerpt], **settings: object) -> float:
+    """The speaker error of `icsi` without the last merging step, which the thesis lacks."""
+    return speaker_error(run("icsi", excerpts, refine=False, **settings))
 
 
 def speaker_error(totals: Score) -> float:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchmarks.experiments.lab import Excerpt, Lab, cut, run, speaker_error
+from benchmarks.experiments.lab import Excerpt, Lab, condensed, cut, run, speaker_error, thesis
 from benchmarks.experiments.page import Page
 
 # The mean of RT-06 and RT-07 with one microphone (Tables 6.8, 6.10) and several (6.7, 6.9).
@@ -15,7 +15,8 @@ THESIS_BY_MICROPHONES = {
 # Table 8.1: the engine, its settings, and the thesis's error without and with delays.
 RIVALS = {
     "`icsi`, uniform start": ("icsi", {"init": "uniform"}, (16.1, "")),
-    "`icsi`, prosodic start": ("icsi", {"init": "prosodic"}, (11.8, "")),
+    "`icsi`, prosodic start": ("icsi", {"refine": False}, (11.8, "")),
+    "`icsi`, default": ("icsi", {}, ("", "")),
     "`ib`, NMI alone": ("ib", {"confirm": False}, (16.6, 13.9)),
     "`ib`, default": ("ib", {}, ("", "")),
 }
@@ -26,7 +27,7 @@ def microphones(lab: Lab, page: Page) -> None:
     conditions = lab.whole("array"), _without_delays(lab.arrays), lab.arrays
     rows = []
     for (init, seconds), theirs in THESIS_BY_MICROPHONES.items():
-        ours = (speaker_error(run("icsi", cut(each, seconds), init=init)) for each in conditions)
+        ours = (thesis(cut(each, seconds), init=init) for each in conditions)
         rows.append([f"`{init}`, {f'{seconds} s' if seconds else 'whole'}", *ours, *theirs])
     header = ["Start, length", "One", "Four, beamformed", "Four, with delays"]
     page.table("microphones", [*header, "*Thesis: one*", "*Thesis: beamformed*"], rows)
@@ -44,16 +45,13 @@ def bottleneck(lab: Lab, page: Page) -> None:
 
 
 def many(lab: Lab, page: Page) -> None:
-    """Chapter 8's open question, on the two halves of the hour."""
-    halves, rows = cut(lab.whole("hour"), 1800), []
-    systems = {
-        f"`icsi`, {i} start": ("icsi", {"init": i}) for i in ("uniform", "regression", "prosodic")
-    }
-    for name, (engine, settings) in (systems | {"`ib`": ("ib", {})}).items():
-        scores = [run(engine, [half], **settings) for half in halves]
-        counts = (f"{each.output_speakers} of {each.reference_speakers}" for each in scores)
-        rows.append([name, speaker_error(run(engine, halves, **settings)), *counts])
-    page.table("many", ["System", "Speaker error", "Speakers, first half", "Second half"], rows)
+    """Chapter 8's open question: a meeting of 20, spliced from the hour."""
+    meeting, rows = [condensed(lab.whole("hour")[0], speakers=20, seconds=28)], []
+    regression = {"`icsi`, regression start": ("icsi", {"init": "regression"}, None)}
+    for name, (engine, settings, _) in (regression | RIVALS).items():
+        totals = run(engine, meeting, **settings)
+        rows.append([name, speaker_error(totals), totals.output_speakers])
+    page.table("many", ["System", "Speaker error", "Speakers found, of 20"], rows)
 
 
 def _without_delays(excerpts: list[Excerpt]) -> list[Excerpt]:

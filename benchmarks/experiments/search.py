@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 from scipy.stats import linregress
 
-from benchmarks.experiments.lab import Lab, cut, run, speaker_error
+from benchmarks.experiments.lab import Lab, cut, thesis
 from benchmarks.experiments.page import Page
 
 CLUSTERS = (4, 7, 10, 13, 16)
@@ -33,7 +33,7 @@ def search(lab: Lab, page: Page) -> None:
     speech = {n: np.array([each.speech_seconds for each in sets[n]]) for n in sets}
     errors = {
         seconds: {
-            (k, m): speaker_error(run("icsi", excerpts, init="uniform", clusters=k, gaussians=m))
+            (k, m): thesis(excerpts, init="uniform", clusters=k, gaussians=m)
             for k, m in product(CLUSTERS, GAUSSIANS)
         }
         for seconds, excerpts in sets.items()

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from benchmarks.experiments.lab import Excerpt, Lab, cut, run, speaker_error
+from benchmarks.experiments.lab import Excerpt, Lab, cut, run, speaker_error, thesis
 from benchmarks.experiments.page import Page
-from whowhen.clustering.hmm.merging import Stream, segmentations
+from whowhen.clustering.hmm.merging import segmentations
+from whowhen.clustering.hmm.streams import cepstral_stream
 from whowhen.frames import mask_of
 from whowhen.options import SpeakerCount
 from whowhen.scoring import Score
@@ -28,8 +29,9 @@ THESIS_BY_GAUSSIANS = {80: (0, 19), 150: (2, 23), 200: (2, 22)}
 def length(lab: Lab, page: Page) -> None:
     """Figures 4.4 and 6.2."""
     sets = [cut(lab.meetings, seconds) for seconds in LENGTHS]
-    errors = {init: [_error(each, init=init) for each in sets] for init in THESIS_BY_LENGTH}
+    errors = {init: [thesis(each, init=init) for each in sets] for init in THESIS_BY_LENGTH}
     errors["one cluster"] = [speaker_error(sum(map(_as_one, each), Score())) for each in sets]
+    errors["prosodic, refined"] = [speaker_error(run("icsi", each)) for each in sets]
     rows = [[name, *values] for name, values in errors.items()]
     for name, values in THESIS_BY_LENGTH.items():
         rows.append([f"*thesis: {name}*", *(values.get(n or 500, "") for n in LENGTHS)])
@@ -47,7 +49,7 @@ def length(lab: Lab, page: Page) -> None:
 def sensitivity(lab: Lab, page: Page) -> None:
     """Table 4.1."""
     errors = [
-        _error(lab.meetings, init="uniform", clusters=k, gaussians=m) for k, m in THESIS_BY_SIZE
+        thesis(lab.meetings, init="uniform", clusters=k, gaussians=m) for k, m in THESIS_BY_SIZE
     ]
     rows = [["ours", *errors], ["*thesis*", *THESIS_BY_SIZE.values()]]
     page.table("sensitivity", ["K, M", *(f"{k}, {m}" for k, m in THESIS_BY_SIZE)], rows)
@@ -57,7 +59,7 @@ def start(lab: Lab, page: Page) -> None:
     """Table 6.12."""
     sets = cut(lab.meetings, 100), cut(lab.meetings, 200), lab.meetings
     rows = [
-        [f"`{init}`", *(_error(each, init=init) for each in sets), theirs]
+        [f"`{init}`", *(thesis(each, init=init) for each in sets), theirs]
         for init, theirs in THESIS_BY_START.items()
     ]
     page.table("start", ["Start", "100 s", "200 s", "Whole", "*Thesis, whole*"], rows)
@@ -75,10 +77,6 @@ def truth(lab: Lab, page: Page) -> None:
     page.table("truth", [*header, "*Thesis: right count*", "*Thesis: speakers left*"], rows)
 
 
-def _error(excerpts: list[Excerpt], **settings: object) -> float:
-    return speaker_error(run("icsi", excerpts, **settings))
-
-
 def _as_one(excerpt: Excerpt) -> Score:
     return excerpt.scored(excerpt.reference.renamed(dict.fromkeys(excerpt.reference.speakers, "A")))
 
@@ -91,6 +89,6 @@ def _left_of_truth(meeting: Excerpt, gaussians: int) -> int:
         for speaker in meeting.reference.speakers
     ])  # fmt: skip
     alone = talking.sum(axis=0) == 1
-    stream = Stream(meeting.analysis.cepstra[alone], gaussians // len(talking))
+    stream = cepstral_stream(meeting.analysis.mel[alone], gaussians // len(talking))
     *_, labels = segmentations([stream], talking[:, alone].argmax(axis=0), 250, SpeakerCount())
     return len(np.unique(labels))
