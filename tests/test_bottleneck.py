@@ -1,5 +1,6 @@
 """The information bottleneck against its definition."""
 
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.stats import entropy
 from sklearn.metrics import adjusted_rand_score, mutual_info_score
 
 import whowhen
+from whowhen.audio.decode import open_audio
 from whowhen.clustering import bottleneck
 from whowhen.clustering.relevance import (
     cepstral_relevance,
@@ -15,6 +17,9 @@ from whowhen.clustering.relevance import (
     joint_distribution,
     realigned,
 )
+from whowhen.engines.registry import load_engine
+from whowhen.job import Job
+from whowhen.options import Options
 
 BETA = 10
 
@@ -87,6 +92,16 @@ def test_realignment_moves_a_change_off_the_grid_of_pieces(relevance_of):
     start = np.repeat([0, 1], 1000)
     assert joint_distribution(relevance, start).sum(axis=1) == pytest.approx(0.5, abs=1e-4)
     assert realigned(relevance, start, 250).tolist() == truth.tolist()
+
+
+def test_delays_tell_apart_two_seats_of_one_voice(example):
+    john = [t for t in whowhen.load(example.with_suffix(".rttm")).turns if t.speaker == "john"]
+    seconds = np.arange(8400) / 100
+    delays = np.where(seconds[:, None] < john[len(john) // 2].start, 4.0, -3.0)
+    job = Job(open_audio(example), speech=[(turn.start, turn.end) for turn in john])
+    engine = load_engine("ib", Options())
+    assert len(engine(job).speakers) == 1
+    assert len(engine(replace(job, delays=delays)).speakers) == 2
 
 
 def test_the_history_runs_from_ten_clusters_to_the_result(example):

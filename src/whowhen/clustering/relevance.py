@@ -9,13 +9,14 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from whowhen.frames import Floats, Ints
+from whowhen.frames import Floats, Ints, Mask
 from whowhen.models.decoder import decode
 
 _CEPSTRAL_GAUSSIANS = 400  # at most, or time would grow with the square of the length
 _DELAY_GAUSSIANS = 48
 _DELAY_SHARPNESS = 60  # the recording's variance over a Gaussian's
 _LEAST_DELAY_VARIANCE = 0.25  # square samples
+_SAME_SEAT = 0.7  # Bhattacharyya coefficient
 _NEGLIGIBLE = 0.01  # posterior
 _SMOOTHING = 0.01  # share of each cluster's distribution that is spread evenly
 _FRAMES_AT_ONCE = 2000
@@ -49,6 +50,14 @@ def joint_distribution(relevance: sparse.csr_array, labels: Ints) -> Floats:
     members = sparse.csr_array((share, (labels, np.arange(len(labels)))))
     joint: Floats = (members @ relevance).toarray()
     return joint
+
+
+def seated_apart(spatial: sparse.csr_array, labels: Ints) -> Mask:
+    """The pairs of clusters whose distributions over the delays' Gaussians hardly overlap."""
+    joint = joint_distribution(spatial, labels)
+    roots = np.sqrt(joint / joint.sum(axis=1, keepdims=True))
+    apart: Mask = roots @ roots.T < _SAME_SEAT
+    return apart
 
 
 def realigned(relevance: sparse.csr_array, labels: Ints, shortest: int) -> Ints:

@@ -15,6 +15,7 @@ from whowhen.clustering.relevance import (
     delay_relevance,
     joint_distribution,
     realigned,
+    seated_apart,
 )
 from whowhen.engines.icsi import speech_turns
 from whowhen.errors import OptionError
@@ -29,7 +30,7 @@ from whowhen.timeline import Diarization
 
 _PIECE = 125  # frames at least, and so 2.5 s at most
 _USUAL_MOST = 10  # clusters, as in IBDiarization
-_SECONDS_PER_CLUSTER = 60  # of speech, where that allows more
+_SECONDS_PER_CLUSTER = 25  # of speech, where that allows more
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,11 @@ class Bottleneck:
         settings, count = self.settings, job.speakers
         pieces = windows_of(speech, _PIECE)
         lengths = np.diff(pieces)[:, 0]
-        relevance = self._relevance(analysis, speech, lengths, job.delays)
+        relevance, spatial = cepstral_relevance(analysis.cepstra[speech], lengths), None
+        if job.delays is not None and job.delays.size:
+            delays = job.delays.take(np.flatnonzero(speech), axis=0, mode="clip")
+            spatial, weight = delay_relevance(delays, lengths), settings.delay_weight
+            relevance = sparse.hstack([(1 - weight) * relevance, weight * spatial], format="csr")
         joint = joint_distribution(relevance, np.repeat(np.arange(len(pieces)), lengths))
 
         most = max(_USUAL_MOST, lengths.sum() // FRAME_RATE // _SECONDS_PER_CLUSTER, count.fewest)
@@ -88,29 +93,22 @@ class Bottleneck:
         labels = bottleneck.sequential(joint, labels, settings.beta, job.stage("sorting", 0.9, 1))
         yield np.repeat(labels, lengths)
         if settings.confirm:
-            labels = self._confirmed(analysis.mel, pieces, labels, count)
+            apart = None if spatial is None else seated_apart(spatial, np.repeat(labels, lengths))
+            labels = self._confirmed(analysis.mel, pieces, labels, count, apart)
             yield np.repeat(labels, lengths)
         shortest = to_frames(settings.min_duration)
         final = renumbered(realigned(relevance, np.repeat(labels, lengths), shortest))
         if final.max() >= min(count.fewest - 1, labels.max()):
             yield final
 
-    def _confirmed(self, mel: Floats, pieces: Ints, labels: Ints, count: SpeakerCount) -> Ints:
+    def _confirmed(
+        self, mel: Floats, pieces: Ints, labels: Ints, count: SpeakerCount, apart: Mask | None
+    ) -> Ints:
         """NMI is 0 for one cluster, so by itself it would split even a monologue."""
         evidence, ubm = gather(static_features(mel), pieces, self.gmms["ubm"])
         penalty = telephone.penalty_for(mel, pieces)
-        labels = stopping.merged(pooled(evidence, labels), ubm, count, penalty)[labels]
+        labels = stopping.merged(pooled(evidence, labels), ubm, count, penalty, apart=apart)[labels]
         return telephone.join_bandwidths(mel, pieces, labels, self.gmms["ubm"], count)
-
-    def _relevance(
-        self, analysis: Analysis, speech: Mask, lengths: Ints, delays: Floats | None
-    ) -> sparse.csr_array:
-        cepstral = cepstral_relevance(analysis.cepstra[speech], lengths)
-        if delays is None or not delays.size:
-            return cepstral
-        spatial = delay_relevance(delays.take(np.flatnonzero(speech), 0, mode="clip"), lengths)
-        weight = self.settings.delay_weight
-        return sparse.hstack([(1 - weight) * cepstral, weight * spatial], format="csr")
 
 
 def load(settings: Settings, options: Options) -> Bottleneck:

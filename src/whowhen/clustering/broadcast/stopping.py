@@ -33,32 +33,34 @@ def merged(
     count: SpeakerCount,
     penalty: float,
     *,
-    kinds: Mask | None = None,
+    apart: Mask | None = None,
     progress: Callable[[float], None] = lambda done: None,
 ) -> Ints:
     """A group for each cluster's evidence: merge while that gains, or `count` demands it.
 
-    With `kinds`, only clusters of different kinds merge, each once.
+    `apart` marks the pairs that must not end in one group unless the count forces it.
     """
     totals, scales = clusters.copy(), (ubm.variances**-0.5).astype(np.float32)
     squares = np.square(totals[..., 1:]).sum(axis=2)
-    paired = np.zeros(len(totals), bool)
+    barred = np.zeros((len(totals),) * 2, bool) if apart is None else apart.copy()
+    gone_already = np.zeros(len(totals), bool)
 
     def gains(one: int) -> Floats:
-        progress(float(paired.mean()))
+        progress(float(gone_already.mean()))
         row = _gains(totals[one], totals, squares, scales, penalty)
-        if kinds is not None:
-            row[(kinds == kinds[one]) | paired | paired[one]] = -np.inf
+        row[barred[one]] = -np.inf
         return row
 
     def merge(kept: int, gone: int) -> None:
         totals[kept] += totals[gone]
         squares[kept] = np.square(totals[kept, :, 1:]).sum(axis=1)
-        paired[[kept, gone]] = True
+        barred[kept] = barred[:, kept] = barred[kept] | barred[gone]
+        gone_already[gone] = True
 
     groups = agglomerate(len(totals), gains, merge, above=0, fewest=count.fewest)
     if count.most is not None and groups.max() >= count.most:
         totals[:], squares[:] = clusters, np.square(clusters[..., 1:]).sum(axis=2)
+        barred[:] = False
         groups = agglomerate(len(totals), gains, merge, above=-np.inf, fewest=count.most)
     return groups
 

@@ -26,7 +26,8 @@ def join_bandwidths(mel: Floats, pieces: Ints, labels: Ints, ubm: Gmm, count: Sp
         return labels
     evidence, ubm = gather(static_features(mel, telephone=True), pieces, ubm)
     clusters, bounds = pooled(evidence, labels), SpeakerCount(count.fewest)
-    return merged(clusters, ubm, bounds, _TELEPHONE_PENALTY, kinds=narrow)[labels]
+    same_band = narrow == narrow[:, None]
+    return merged(clusters, ubm, bounds, _TELEPHONE_PENALTY, apart=same_band)[labels]
 
 
 def _on_telephone(mel: Floats, pieces: Ints, labels: Ints) -> Mask:
