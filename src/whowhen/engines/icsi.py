@@ -23,7 +23,7 @@ from whowhen.timeline import Diarization, Turn
 from whowhen.workers import in_parallel
 
 _LONGEST_PAUSE = 60  # frames within one turn
-_SHORTEST, _SHORTEST_WITH_DELAYS = 2.5, 1.0  # seconds; a direction is known sooner than a voice
+_SHORTEST, _SHORTEST_WITH_DELAYS = 2.5, 1.5  # seconds; a direction is known sooner than a voice
 _LEAST_TALK = FRAME_RATE  # frames of speech for each speaker that is asked for
 _RANGES = {"clusters": (1, 200), "gaussians": (1, 64), "min_duration": (0.1, 60)}
 

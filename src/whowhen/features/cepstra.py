@@ -7,7 +7,6 @@ from typing import TypeVar
 import numpy as np
 
 from whowhen.audio.stream import Audio, chunks
-from whowhen.features.filterbank import filterbank
 from whowhen.features.spectrum import margin
 from whowhen.frames import HOP, RATE, Floats
 from whowhen.workers import in_parallel
@@ -30,11 +29,6 @@ def _cosines(bands: int) -> Floats:
 def cepstra_of(log_energies: Floats, count: int) -> Floats:
     """c0 to c`count` from log mel energies. Only c0 depends on the level."""
     return log_energies @ _cosines(log_energies.shape[1])[:, : count + 1]
-
-
-def cepstra(samples: Floats, count: int, window: Floats) -> Floats:
-    """c0 to c`count` of every whole window of mono `samples`: (frames, count + 1)."""
-    return cepstra_of(filterbank(samples, bands=BANDS, window=window), count)
 
 
 def framewise(

@@ -10,7 +10,7 @@ import numpy as np
 
 from whowhen.clustering.broadcast.evidence import gather, pooled
 from whowhen.clustering.broadcast.stopping import merged
-from whowhen.clustering.broadcast.telephone import penalty_for
+from whowhen.clustering.broadcast.telephone import join_bandwidths, penalty_for
 from whowhen.features.broadcast import static_features
 from whowhen.frames import FRAME_RATE, Floats, Ints, Mask
 from whowhen.models.gmm import Gmm
@@ -19,7 +19,7 @@ from whowhen.options import SpeakerCount
 _LONGEST_WHOLE = 600 * FRAME_RATE  # of speech
 _BLOCK = 240 * FRAME_RATE  # of speech
 _PIECE = FRAME_RATE
-_PENALTY_SHARE = 0.8  # of that rule's, since the merge test has been here first
+_PENALTY_SHARE = 0.85  # of that rule's, since the merge test has been here first
 
 
 def blocks_of(speech: Mask) -> list[slice]:
@@ -46,6 +46,8 @@ def linked(mel: Floats, speech: Mask, labels: Ints, ubm: Gmm, count: SpeakerCoun
     changes = np.flatnonzero(np.diff(clusters, prepend=-1, append=-1))
     edges = np.union1d(changes, np.arange(0, len(speech), _PIECE))
     pieces = np.column_stack([edges[:-1], edges[1:]])[speech[edges[:-1]]]
-    evidence, ubm = gather(static_features(mel), pieces, ubm)
+    owners = clusters[pieces[:, 0]]
+    evidence, adapted = gather(static_features(mel), pieces, ubm)
     penalty = _PENALTY_SHARE * penalty_for(mel, pieces)
-    return merged(pooled(evidence, clusters[pieces[:, 0]]), ubm, count, penalty)[labels]
+    voices = merged(pooled(evidence, owners), adapted, count, penalty)[owners]
+    return np.repeat(join_bandwidths(mel, pieces, voices, ubm, count), np.diff(pieces)[:, 0])

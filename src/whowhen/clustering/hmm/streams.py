@@ -13,7 +13,7 @@ QUIET_SHARE = 0.25  # of the speech frames; pauses and weak sounds are alike for
 _SURROUNDINGS = 2 * FRAME_RATE
 _EMPTY_BAND = 4 * np.log(10)  # 40 dB below the strongest
 _FEWEST_BANDS = 8
-_DELAY_WEIGHT = 0.1 / 0.9  # against the cepstra, until it is estimated
+_DELAY_WEIGHT = 1.0  # against the cepstra, until it is estimated
 _DELAY_VARIANCE = 0.25  # samples², about the estimate's own error
 _PROSODY_WEIGHT = 0.1 / 0.9
 _PROSODY_VARIANCE = 0.1  # a cluster may hold only a few windows
@@ -46,7 +46,13 @@ def cepstral_stream(mel: Floats, gaussians: int) -> Stream:
     filled = np.flatnonzero(levels > levels.max() - _EMPTY_BAND)
     if filled[-1] - filled[0] >= _FEWEST_BANDS:
         mel = mel[:, filled[0] : filled[-1] + 1]
-    return Stream(cepstra_of(mel, CEPSTRA)[:, 1:], gaussians)
+    cepstra = cepstra_of(mel, CEPSTRA)[:, 1:]
+    if cepstra.shape[1] < CEPSTRA:
+        # Diagonal Gaussians that share the work of modelling a correlation gain by merging, and
+        # on the telephone that gain outweighs the difference between two voices.
+        centred = cepstra - cepstra.mean(axis=0)
+        cepstra = centred @ np.linalg.eigh(centred.T @ centred)[1]
+    return Stream(cepstra, gaussians)
 
 
 def delay_stream(delays: Floats) -> Stream:
