@@ -75,7 +75,10 @@ class Icsi:
             refine = self.settings.init == "prosodic" and job.delays is None
         if refine or len(blocks) > 1:
             job.progress("linking", 0.95)
-            steps.append(linked(analysis.mel, speech, steps[-1], self.gmms["ubm"], job.speakers))
+            ubm, realign = self.gmms["ubm"], len(blocks) > 1 and job.delays is None
+            steps.append(
+                linked(analysis.mel, speech, steps[-1], ubm, job.speakers, realign=realign)
+            )
         history = tuple(speech_turns(labels, speech, job) for labels in steps)
         return Diarization(
             history[-1], duration=analysis.duration, history=history if job.keep_history else ()

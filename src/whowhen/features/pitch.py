@@ -44,7 +44,8 @@ def harmonicity(samples: Floats) -> Floats:
     best = np.zeros(count, np.float32)
     _best_correlations(signal, np.zeros((2, WINDOW_LENGTH + _LAGS), np.float32), best)
     best = np.where(best > 0, np.minimum(best, _MOST_CORRELATION), np.nan)
-    return 10 * np.log10(best / (1 - best))
+    decibels: Floats = 10 * np.log10(best / (1 - best))
+    return decibels
 
 
 def _prepared(samples: Floats) -> tuple[Floats, int]:
@@ -70,11 +71,11 @@ def _centre(signal: Floats, start: int, frame: Floats) -> float:
 
 
 @kernel
-def _correlate(frame: Floats, start: int, end: int, out: Floats) -> None:
+def _correlate(frame: Floats, start: np.intp, end: np.intp, out: Floats) -> None:
     """out[lag] = Σ frame[i]·frame[i + lag] over start ≤ i < end."""
     for lag in range(0, _LAGS, 2 * WIDTH):
         near = far = lanes.full(0)
-        for index in range(start, min(end, WINDOW_LENGTH - lag)):
+        for index in range(start, min(int(end), WINDOW_LENGTH - lag)):
             near += lanes.load(frame, (index + lag,)) * frame[index]
             far += lanes.load(frame, (index + lag + WIDTH,)) * frame[index]
         lanes.store(out, (lag,), near)

@@ -16,7 +16,7 @@ def kernel(function: Function) -> Function:
 
     Numba keeps it beside the source or, for a read-only install, in the user's cache folder.
     """
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # Numba found no folder that it may write to

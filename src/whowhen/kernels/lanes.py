@@ -11,12 +11,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 64  # four AVX-512 registers: enough independent work to hide each instruction's latency
 Lanes = Any
+# Callers leave out an intrinsic's first parameter, which Numba's own annotations do not allow.
+_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(ir.IntType(32), WIDTH)
@@ -70,7 +72,7 @@ def _is_packed(array: Any) -> bool:
     return bool(array.dtype == types.float32 and array.layout == "C")
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """`WIDTH` values from `array[index]` on, unchecked; indices left out are 0."""
 
@@ -80,7 +82,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return (_LANES(array, index), generate) if _is_packed(array) else None
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """The reverse of `load`."""
 
@@ -91,13 +93,13 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     return (types.none(array, index, value), generate) if _is_packed(array) else None
 
 
-@intrinsic
+@_intrinsic
 def full(_: Any, number: Any) -> Any:
     """The number in every lane."""
     return _lanewise(lambda builder, vector: vector)(number)
 
 
-@intrinsic
+@_intrinsic
 def where_above(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     """`np.where(left > right, then, otherwise)`."""
 
@@ -111,13 +113,13 @@ def _maximum(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 
 
-@intrinsic
+@_intrinsic
 def maximum(_: Any, left: Any, right: Any) -> Any:
     """The larger in each lane; `right` where either is NaN."""
     return _lanewise(_maximum)(left, right)
 
 
-@intrinsic
+@_intrinsic
 def total(_: Any, value: Any) -> Any:
     """The sum over lanes, added in a fixed order."""
 
@@ -139,7 +141,7 @@ def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
     return result
 
 
-@intrinsic
+@_intrinsic
 def exp(_: Any, value: Any) -> Any:
     """For values up to 0, to six digits; never below e⁻⁴⁰, since denormal numbers are slow."""
 
@@ -154,7 +156,7 @@ def exp(_: Any, value: Any) -> Any:
     return _lanewise(emit)(value)
 
 
-@intrinsic
+@_intrinsic
 def log(_: Any, value: Any) -> Any:
     """For positive values, to six digits."""
 

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from whowhen.clustering.broadcast.evidence import gather, pooled
+from whowhen.clustering.broadcast.refinement import refine
 from whowhen.clustering.broadcast.stopping import merged
 from whowhen.clustering.broadcast.telephone import join_bandwidths, penalty_for
 from whowhen.features.broadcast import static_features
@@ -17,8 +18,8 @@ from whowhen.models.gmm import Gmm
 from whowhen.options import SpeakerCount
 
 _LONGEST_WHOLE = 600 * FRAME_RATE  # of speech
-_BLOCK = 240 * FRAME_RATE  # of speech
-_PIECE = FRAME_RATE
+_BLOCK = 150 * FRAME_RATE  # of speech
+_PIECE = 25  # frames
 _PENALTY_SHARE = 0.85  # of that rule's, since the merge test has been here first
 
 
@@ -39,8 +40,14 @@ def side_by_side(blocks: list[Ints]) -> Ints:
     return np.concatenate(parts)
 
 
-def linked(mel: Floats, speech: Mask, labels: Ints, ubm: Gmm, count: SpeakerCount) -> Ints:
-    """The speech frames' labels, after joining the clusters that are one voice."""
+def linked(
+    mel: Floats, speech: Mask, labels: Ints, ubm: Gmm, count: SpeakerCount, *, realign: bool
+) -> Ints:
+    """The speech frames' labels, after joining the clusters that are one voice.
+
+    With `realign`, every piece is also decided again among the voices of the whole recording,
+    which finds those who said too little in a block to get a cluster there.
+    """
     clusters = np.full(len(speech), -1)
     clusters[speech] = labels
     changes = np.flatnonzero(np.diff(clusters, prepend=-1, append=-1))
@@ -49,5 +56,9 @@ def linked(mel: Floats, speech: Mask, labels: Ints, ubm: Gmm, count: SpeakerCoun
     owners = clusters[pieces[:, 0]]
     evidence, adapted = gather(static_features(mel), pieces, ubm)
     penalty = _PENALTY_SHARE * penalty_for(mel, pieces)
-    voices = merged(pooled(evidence, owners), adapted, count, penalty)[owners]
+    if realign:
+        voices = refine(evidence, owners, adapted, count, penalty)
+    else:
+        voices = merged(pooled(evidence, owners), adapted, count, penalty)[owners]
+    del evidence  # the largest array, and the next step may make another
     return np.repeat(join_bandwidths(mel, pieces, voices, ubm, count), np.diff(pieces)[:, 0])

@@ -124,10 +124,9 @@ class _Loop:
             self.weights[automatic] = estimates[automatic]
 
     def _closest(self) -> list[_Pair]:
-        table = sum(
-            weight * divergences([cluster.models[index].gmm for cluster in self.clusters])
-            for index, weight in enumerate(self.weights)
-        )
+        by_stream = zip(*(cluster.models for cluster in self.clusters), strict=True)
+        tables = [divergences([model.gmm for model in models]) for models in by_stream]
+        table = np.tensordot(self.weights, tables, 1)
         pairs = list(combinations(self.clusters, 2))
         order = np.argsort(table[np.triu_indices(len(table), 1)], kind="stable")
         return [pairs[index] for index in order]
