@@ -150,6 +150,14 @@ def test_three_parties_and_a_dead_channel():
     assert error(run(channels), *A, *B, *C) < 0.06
 
 
+def test_the_pause_at_a_handover_is_not_speech():
+    def bridging(job):
+        return Diarization((Turn(0, whole(job.audio).shape[1] / RATE, "one"),))
+
+    result = run(leaky(said((0, 8, "a")), said((10, SECONDS, "c"))), engine=bridging)
+    assert (result.turns[0].end, result.turns[1].start) == pytest.approx((8, 10), abs=0.15)
+
+
 def test_a_late_echo_is_nobody():
     sides = np.array([said(*A), said(*C)])
     result = run(sides + 0.1 * np.roll(sides[::-1], 4000, axis=1) + hiss(2))

@@ -40,9 +40,10 @@ def diarize_separately(engine: Engine, job: Job, levels: Levels) -> Diarization:
 
     def folded(turns: Iterable[Turn]) -> list[tuple[int, Turn]]:
         return [
-            (channel, replace(turn, start=start, end=end))
+            (channel, replace(turn, start=span[0], end=span[1]))
             for turn in turns
             for channel, start, end in unrolled.back(turn.start, turn.end)
+            if (span := (start, end) if job.speech else unrolled.trimmed(channel, start, end))
         ]
 
     placed = folded(result.turns)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from whowhen.timeline import Span
 
 _STRETCH = 60 * STEPS_PER_SECOND  # steps that are regrouped together, and so held in memory
 _SHORTEST_SOUND = 5  # steps
+_SHORTEST_TURN = 9  # steps; smoothing stretches a click to five or six
 _LONGEST_PAUSE = 25  # steps inside a turn
 _MARGIN = 4  # steps kept around a sound, for its faint onset and ending
 
@@ -33,6 +35,7 @@ class Unrolled:
         ]
         self._channels, self._starts, self._ends = np.array(pieces).T
         self._places = np.cumsum([0, *(self._ends - self._starts)])  # in unrolled steps
+        self._sounding = np.array([_sounding(*rows) for rows in zip(kept, own, strict=True)])
 
     def audio(self, audio: Audio) -> Audio:
         def blocks() -> Iterator[Floats]:
@@ -73,15 +76,40 @@ class Unrolled:
                 (min(last, following) + shift) / STEPS_PER_SECOND,
             )
 
+    def trimmed(self, channel: int, start: float, end: float) -> Span | None:
+        """A part without the pause at either end of its piece.
+
+        Pieces that lie far apart are neighbours to the engine, which bridges the pause between.
+        """
+        first = int(start * STEPS_PER_SECOND + 1e-6)
+        steps = first + np.flatnonzero(
+            self._sounding[channel, first : ceil(end * STEPS_PER_SECOND)]
+        )
+        if not len(steps):
+            return None
+        return max(start, steps[0] / STEPS_PER_SECOND), min(end, (steps[-1] + 1) / STEPS_PER_SECOND)
+
+
+def _sounding(kept: Mask, own: Mask) -> Mask:
+    """Each run of `kept`, from its first own sound to its last."""
+    sounding = kept.copy()
+    for start, end in runs(kept).tolist():
+        if len(steps := start + np.flatnonzero(own[start:end])):
+            sounding[start : steps[0]] = sounding[steps[-1] + 1 : end] = False
+    return sounding
+
 
 def _tidied(own: Mask) -> Mask:
-    tidy = np.zeros_like(own)
+    joined, tidy = np.zeros_like(own), np.zeros_like(own)
     reached = None
     for start, end in runs(own).tolist():
         if end - start >= _SHORTEST_SOUND:
-            joined = reached is not None and start - reached <= _LONGEST_PAUSE
-            tidy[reached if joined else max(start - _MARGIN, 0) : end + _MARGIN] = True
+            follows = reached is not None and start - reached <= _LONGEST_PAUSE
+            joined[reached if follows else start : end] = True
             reached = end
+    for start, end in runs(joined).tolist():
+        if end - start >= _SHORTEST_TURN:
+            tidy[max(start - _MARGIN, 0) : end + _MARGIN] = True
     return tidy
 
 
