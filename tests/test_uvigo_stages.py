@@ -119,6 +119,15 @@ def test_merging_keeps_within_the_bounds(count, expected):
     assert stopping.merged(seen, ubm, count, stopping.PENALTY).max() + 1 == expected
 
 
+def test_clusters_held_apart_merge_only_when_the_count_forces_it():
+    _, seen, ubm = gathered(talk([0, 0, 0]), 500)
+    apart = np.array([[0, 1, 0], [1, 0, 0], [0, 0, 0]], bool)
+    free = stopping.merged(seen, ubm, SpeakerCount(), stopping.PENALTY, apart=apart)
+    assert free[0] != free[1]
+    assert free.max() == 1
+    assert not stopping.merged(seen, ubm, SpeakerCount(1, 1), stopping.PENALTY, apart=apart).any()
+
+
 def segments_of(truth, strategy, *, penalty=1.0, seed=0):
     features = talk(truth)
     pieces, seen, _ = gathered(features, 25)
