@@ -115,7 +115,7 @@ def accuracy(
                 for r, x in zip(recordings, audio, strict=True)
             ]
             total = sum(scores[1:], scores[0])
-            row.append(f"{100 * total.der:.1f} ({100 * total.share(total.confusion):.1f})")
+            row.append(f"{100 * total.der:.2f} ({100 * total.share(total.confusion):.2f})")
         rows.append(row)
     print_table(["DER (speaker error), %", *engines], rows)
 
