@@ -1,4 +1,4 @@
-"""Live error rates beside the offline ones, streams per core, and whether long streams slow down."""
+"""Live error rates beside the offline ones, streams per core, and the cost of long streams."""
 
 import argparse
 import resource

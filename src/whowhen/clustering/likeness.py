@@ -7,34 +7,62 @@ import numpy as np
 from whowhen.clustering.greedy import agglomerate
 from whowhen.clustering.voices import Voices
 from whowhen.frames import Floats, Ints
+from whowhen.models.rows import ROW_RATE
+from whowhen.speech.local import Windows
 
-_ONE_VOICE = 0.8  # likeness above which two clusters merge
-_SURELY = 0.25
-_HEARSAY = 0.15  # how far the segmentation model's opinion of a pair moves that
-_DOUBT = 1.5  # added over the root of the smaller cluster's rows, as its voiceprint is less sure
+RELATIONS = 4
+# A pair merges when its likeness, plus the terms below, exceeds this. Chosen on simulated audio.
+_ONE_VOICE = 0.8
+_DOUBT = 0.07  # for each factor e by which the briefer cluster falls short of _AMPLE_SECONDS
+_AMPLE_SECONDS = 90.0
+_HEARSAY = 0.07  # when the segmentation model always hears one person in the two
+_FLOW = 0.1  # when speech always passes between them without a pause
+_MINGLING = 0.25  # when it does so in every second of the briefer cluster
+_SURELY = 0.2  # the margin of a merge that needs no second opinion
+_WEIGHTS = (1.0, 0.3, 2.0)  # of the voiceprints: with their colour, without, and another model's
+_SEAM_ROWS, _FAR_ROWS = 4, 50
 
 
-def people_among(
-    views: Sequence[Voices], relations: Floats | None, *, surely: bool = False
-) -> Ints:
-    """A person for each cluster. The `views` of one or more models are used up.
+def relations_of(windows: Windows | None, rows: Ints, labels: Ints, clusters: int) -> Floats:
+    """Four counts for each pair of clusters: (RELATIONS, clusters, clusters).
 
-    `relations` is (2, clusters, clusters): how often each pair was heard as one, and as two.
+    They are how often the segmentation model hears the pair as one person, and as two, and how
+    often one follows the other in mid-speech, and after a pause. People seldom change in
+    mid-speech; the two halves of a wrongly split voice do so all the time.
     """
-    lengths = views[0].lengths
-    tables = np.zeros((2, len(lengths), len(lengths))) if relations is None else relations.copy()
+    tables = np.zeros((RELATIONS, clusters, clusters), np.float32)
+    if windows:
+        tables[:2] = windows.relations(rows, labels, clusters)
+    seams = np.flatnonzero(np.diff(labels))
+    before, after = (
+        np.clip(seams + step, 0, len(rows) - 1) for step in (1 - _SEAM_ROWS, _SEAM_ROWS)
+    )
+    pauses = rows[after] - rows[before] - (after - before)
+    for pair in ((labels[seams], labels[seams + 1]), (labels[seams + 1], labels[seams])):
+        np.add.at(tables, (2 + (pauses >= _SEAM_ROWS - 1), *pair), pauses < _FAR_ROWS)
+    return tables
+
+
+def people_among(views: Sequence[Voices], relations: Floats, *, surely: bool = False) -> Ints:
+    """A person for each cluster. Uses up `relations` and the `views` of one or more models."""
+    lengths, weights = views[0].lengths, np.array(_WEIGHTS[: len(views)])
 
     def scores(index: int) -> Floats:
-        same, apart = tables[:, index]
-        likeness = sum(view.likeness(index) for view in views) / len(views)
-        doubt = _DOUBT / np.sqrt(np.minimum(lengths, lengths[index]))
-        total: Floats = likeness + doubt + _HEARSAY * (same - apart) / (same + apart + 1)
+        same, apart, flowing, pausing = relations[:, index]
+        seconds = np.minimum(lengths, lengths[index]) / ROW_RATE
+        total: Floats = (
+            weights @ [view.likeness(index) for view in views] / weights.sum()
+            + _DOUBT * np.log(np.maximum(_AMPLE_SECONDS / seconds, 1))
+            + _HEARSAY * (same - apart) / (same + apart + 1)
+            + _FLOW * (flowing - pausing) / (flowing + pausing + 2)
+            + _MINGLING * flowing / (seconds + 2)
+        )
         return total
 
     def merge(kept: int, lost: int) -> None:
         for view in views:
             view.merge(kept, lost)
-        tables[:, kept] += tables[:, lost]
-        tables[:, :, kept] += tables[:, :, lost]
+        relations[:, kept] += relations[:, lost]
+        relations[:, :, kept] += relations[:, :, lost]
 
     return agglomerate(len(lengths), scores, merge, above=_ONE_VOICE + surely * _SURELY)

@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from whowhen.clustering.greedy import agglomerate, renumbered
-from whowhen.clustering.likeness import people_among
+from whowhen.clustering.likeness import people_among, relations_of
 from whowhen.clustering.pieces import Pieces, cut_pieces, first_clusters
 from whowhen.clustering.redecoding import redecoded
+from whowhen.clustering.scraps import credible, long_enough
 from whowhen.clustering.voices import Voices, summed, unit
-from whowhen.frames import Floats, Ints
+from whowhen.frames import Floats, Ints, Mask
 from whowhen.options import SpeakerCount
 from whowhen.speech.evidence import Evidence
 from whowhen.speech.talk import Talk
-
-_LEAST_ROWS = 25  # a speaker needs a second alone
 
 Opinion = Callable[[Ints, Ints], Voices]
 """Further voiceprints, given rows and their clusters."""
@@ -31,25 +30,25 @@ def find_speakers(
         sums = summed(evidence.prints, talk.alone[labels >= 0], labels[labels >= 0])
         return Voices(sums, sizes, pieces.voices.noise)
 
-    def decoded(labels: Ints, least: int = _LEAST_ROWS, *, votes: bool = False) -> Ints:
+    def decoded(
+        labels: Ints, keep: Callable[[Voices], Mask] | None, *, votes: bool = False
+    ) -> Ints:
         voices = voices_of(labels)
-        voices = voices.only(voices.lengths >= min(least, voices.lengths.max()))
+        if keep:
+            voices = voices.only(keep(voices))
         return renumbered(redecoded(evidence, talk, voices, votes=votes))
 
     def people(labels: Ints, opinions: Sequence[Opinion] = ()) -> Ints:
         if not labels.any():
             return np.zeros(1, int)
         views = [voices_of(labels), *(opinion(talk.alone, labels) for opinion in opinions)]
-        windows = evidence.windows
-        relations = (
-            windows.relations(talk.alone, labels, int(labels.max()) + 1) if windows else None
-        )
+        relations = relations_of(evidence.windows, talk.alone, labels, int(labels.max()) + 1)
         return people_among(views, relations, surely=not opinions)
 
-    labels = decoded(first_clusters(pieces))
-    labels = decoded(people(labels)[labels])
+    labels = decoded(first_clusters(pieces), long_enough)
+    labels = decoded(people(labels)[labels], long_enough)
     labels = people(labels, opinions)[labels]
-    labels = decoded(labels, votes=True)
+    labels = decoded(labels, credible, votes=True)
 
     if count.most is not None and labels.max() >= count.most:
         labels = _fewer(voices_of(labels), count.most)[labels]
@@ -57,7 +56,7 @@ def find_speakers(
         labels = _more(pieces, labels, count.fewest)
     else:
         return labels
-    again = decoded(labels, least=1, votes=True)
+    again = decoded(labels, None, votes=True)
     return again if again.max() == labels.max() else labels
 
 

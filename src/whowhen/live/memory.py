@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whowhen.clustering.likeness import people_among
+from whowhen.clustering.likeness import RELATIONS, people_among
 from whowhen.clustering.pieces import ALIKE
 from whowhen.clustering.voices import Voices, summed
 from whowhen.frames import Floats, Ints
@@ -29,7 +29,7 @@ class Memory:
 
     def __init__(self) -> None:
         self._groups: list[_Group] = []
-        self._relations: Floats = np.zeros((2, _MOST_GROUPS, _MOST_GROUPS))
+        self._relations: Floats = np.zeros((RELATIONS, _MOST_GROUPS, _MOST_GROUPS))
         self._looks = 0
         self.noise = 0.0
 
@@ -41,7 +41,7 @@ class Memory:
         self.noise += (noise - self.noise) / min(self._looks, _NOISE_MEMORY)
 
     def relate(self, relations: Floats) -> None:
-        """Add what the segmentation model heard of each pair of groups."""
+        """Add what the present look shows of each pair of groups."""
         self._relations[:, : len(self), : len(self)] += relations[:, : len(self), : len(self)]
 
     def add(self, total: Floats, length: int, told: Counter[int]) -> int:
@@ -73,7 +73,7 @@ class Memory:
         return index
 
     def people(
-        self, totals: Floats, lengths: Ints, told: list[Counter[int]], relations: Floats | None
+        self, totals: Floats, lengths: Ints, told: list[Counter[int]], relations: Floats
     ) -> tuple[Voices, list[int | None]]:
         """Everyone in the groups and in these unfiled pieces, and the label that each has had.
 
@@ -81,9 +81,7 @@ class Memory:
         """
         sums = np.array([*(group.total for group in self._groups), *totals], np.float32)
         sizes = np.array([*(group.length for group in self._groups), *lengths], np.float32)
-        if relations is not None:
-            relations = relations.copy()
-            relations[:, : len(self), : len(self)] = self._relations[:, : len(self), : len(self)]
+        relations[:, : len(self), : len(self)] = self._relations[:, : len(self), : len(self)]
         person = people_among([Voices(sums.copy(), sizes.copy(), self.noise)], relations)
         claims: Counter[tuple[int, int]] = Counter()
         for who, counts in zip(

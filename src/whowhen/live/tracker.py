@@ -4,17 +4,17 @@ from collections import Counter
 
 import numpy as np
 
+from whowhen.clustering.likeness import relations_of
 from whowhen.clustering.overlaps import speakers_of_rows
 from whowhen.clustering.pieces import LEAST_ROWS, cut_pieces
 from whowhen.clustering.redecoding import redecoded
+from whowhen.clustering.scraps import credible
 from whowhen.clustering.voices import Voices, unit
 from whowhen.frames import Ints
 from whowhen.live.memory import Memory
 from whowhen.models.segmentation import WINDOW_ROWS
 from whowhen.speech.evidence import Evidence
 from whowhen.speech.talk import Talk, find_talk
-
-_NEWCOMER_ROWS = 25  # heard alone before a voice gets a label of its own
 
 
 class Tracker:
@@ -74,17 +74,12 @@ class Tracker:
                 told.append(counts)
                 places.append(own)
 
-        relations = None
-        if evidence.windows:
-            entries = self._groups.copy()
-            for number, own in enumerate(places, len(memory)):
-                entries[own] = number
-            known = np.flatnonzero(entries >= 0)
-            relations = evidence.windows.relations(known, entries[known], len(memory) + len(places))
-            memory.relate(relations * (due.stop - due.start) / WINDOW_ROWS)
+        entries = self._groups.copy()
+        for number, own in enumerate(places, len(memory)):
+            entries[own] = number
+        known = np.flatnonzero(entries >= 0)
+        relations = relations_of(evidence.windows, known, entries[known], len(memory) + len(places))
+        memory.relate(relations * (due.stop - due.start) / WINDOW_ROWS)
         voices, labels = memory.people(pieces.voices.sums[pending], sizes[pending], told, relations)
-        least = min(_NEWCOMER_ROWS, voices.lengths.max())
-        kept = [
-            i for i, label in enumerate(labels) if label is not None or voices.lengths[i] >= least
-        ]
+        kept = np.flatnonzero(credible(voices) | [label is not None for label in labels]).tolist()
         return voices.only(kept), [labels[i] for i in kept]
