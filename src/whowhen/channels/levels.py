@@ -29,8 +29,7 @@ def smoothed(values: Floats, steps: int) -> Floats:
     total = np.zeros(values.shape, np.float32)
     for offset in range(steps):
         total += padded[:, offset : offset + values.shape[1]]
-    total /= steps
-    return total
+    return np.asarray(total / steps)
 
 
 @dataclass(frozen=True)
