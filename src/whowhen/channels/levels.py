@@ -29,7 +29,8 @@ def smoothed(values: Floats, steps: int) -> Floats:
     total = np.zeros(values.shape, np.float32)
     for offset in range(steps):
         total += padded[:, offset : offset + values.shape[1]]
-    return np.asarray(total / steps)
+    mean: Floats = total / steps
+    return mean
 
 
 @dataclass(frozen=True)
