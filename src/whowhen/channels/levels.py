@@ -29,8 +29,7 @@ def smoothed(values: Floats, steps: int) -> Floats:
     total = np.zeros(values.shape, np.float32)
     for offset in range(steps):
         total += padded[:, offset : offset + values.shape[1]]
-    mean: Floats = total / steps
-    return mean
+    return total / steps
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Levels:
 
     @cached_property
     def decibels(self) -> Floats:
-        return 10 * np.log10(smoothed(self.power, _SMOOTHING) + 10 ** (_SILENCE / 10))
+        return np.asarray(10 * np.log10(smoothed(self.power, _SMOOTHING) + 10 ** (_SILENCE / 10)))
 
     @cached_property
     def sounds(self) -> Mask:
