@@ -137,7 +137,6 @@ def test_fast_stands_in_only_when_no_engine_was_named(monkeypatch, caplog):
     monkeypatch.setattr(diarizer, "load_engine", load)
     result = whowhen.diarize(SOUND, RATE)
     assert result.engine == "fast"
-    assert "the fast engine was used" in result.warnings[0]
     assert caplog.messages == ["using the fast engine instead: no network"]
     with pytest.raises(whowhen.ModelUnavailable):
         whowhen.Diarizer("neural")

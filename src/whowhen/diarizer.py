@@ -87,7 +87,6 @@ class Diarizer:
         )
         self._front_end, own = split_settings(front_end.Settings, self.options.settings)
         self._recogniser = None if transcribe is None else Recogniser(transcribe, self.options)
-        self._warnings: list[str] = []
         self.engine_name = engine or "neural"
         try:
             self.engine = load_engine(self.engine_name, replace(self.options, settings=own))
@@ -96,10 +95,6 @@ class Diarizer:
                 raise
             self.engine_name = "fast"
             self.engine = load_engine(self.engine_name, replace(self.options, settings=own))
-            self._warnings.append(
-                "the neural engine's model is unavailable, so the fast engine was used, "
-                "which finds no overlapping speech"
-            )
             logging.getLogger("whowhen").warning("using the fast engine instead: %s", error)
         self._listener = self.library = None
         if voices is not None or voiceprints:
@@ -211,7 +206,7 @@ class Diarizer:
             recording=recording,
             engine=self.engine_name,
             made_with=made_with,
-            warnings=(*self._warnings, *audio.warnings, *result.warnings, *unmet),
+            warnings=(*audio.warnings, *result.warnings, *unmet),
         )
         report("done", 1.0)
         return result
