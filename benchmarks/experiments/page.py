@@ -44,7 +44,8 @@ class Page:
             for panel, title in zip(panels, titles, strict=True):
                 panel.set(title=title, xlabel=x)
                 panel.grid(alpha=0.25)
-                panel.legend(frameon=False, fontsize="small")
+            series = panels[0].get_legend_handles_labels()  # the papers' lines share our colours
+            panels[-1].legend(*series, frameon=False, fontsize="small", loc="upper right")
             path = self.path.parent / "plots" / f"{name}.svg"
             path.parent.mkdir(exist_ok=True)
             figure.savefig(path, metadata={"Date": None, "Creator": None})
