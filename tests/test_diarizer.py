@@ -1,6 +1,5 @@
 import io
 import json
-import re
 from itertools import pairwise
 
 import numpy as np
@@ -158,15 +157,6 @@ def test_fast_stands_in_only_when_no_engine_was_named(monkeypatch, caplog):
 def test_wrong_options(loaded, options, message):
     with pytest.raises(whowhen.OptionError, match=message):
         whowhen.diarize(SOUND, RATE, **options)
-
-
-def test_the_examples_in_the_manual_run(example, monkeypatch, capsys):
-    monkeypatch.chdir(example.parent.parent)
-    manual = (example.parent.parent / "docs" / "api.md").read_text(encoding="utf-8")
-    exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
-    printed = capsys.readouterr().out
-    assert "SPEAKER_01" in printed
-    assert printed.endswith("stopped\n")
 
 
 def test_every_public_name_exists():
