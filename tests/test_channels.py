@@ -339,3 +339,14 @@ def test_the_wiener_filter_raises_the_signal_to_noise_ratio(gain):
 def test_the_wiener_filter_leaves_clean_sound_alone():
     (filtered,) = whole(denoised(open_audio(TALK, rate=RATE)))
     assert np.square(filtered - TALK).sum() < 0.01 * np.square(TALK).sum()
+
+
+def test_people_whom_the_channels_parted_do_not_share_a_voiceprint():
+    def engine(labels):
+        prints = {str(label): (float(label),) for label in labels}
+        return lambda job: replace(BandEngine(labels)(job), voiceprints=prints)
+
+    channels = leaky(said(*A), said(*B))
+    assert sorted(run(channels, engine=engine((0, 1, 2))).voiceprints.values()) == [(0.0,), (1.0,)]
+    parted = run(channels, engine=engine((0, 0, 0)))
+    assert (len(parted.speakers), parted.voiceprints) == (2, {})

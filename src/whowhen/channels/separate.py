@@ -4,7 +4,7 @@ The engine runs once, on the channels laid end to end, so a voice gets one label
 heard and the bounds on the number of speakers hold for the whole recording.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -49,6 +49,9 @@ def diarize_separately(engine: Engine, job: Job, levels: Levels) -> Diarization:
     placed = folded(result.turns)
     people = _people(placed, own, job.speakers)
     names = {person: f"{person[0]}/{person[1]}" for person in people.values()}
+    # A label that the channels parted has a blend for its voiceprint, which could name either.
+    heirs = Counter(label for label, _ in names)
+    prints = {label: values for label, values in result.voiceprints.items() if heirs[label] == 1}
     return replace(
         result,
         turns=tuple(replace(t, speaker=names[people[t.speaker, channel]]) for channel, t in placed),
@@ -59,9 +62,7 @@ def diarize_separately(engine: Engine, job: Job, levels: Levels) -> Diarization:
         ),
         history=tuple(tuple(turn for _, turn in folded(row)) for row in result.history),
         genders={new: result.genders[p[0]] for p, new in names.items() if p[0] in result.genders},
-        voiceprints={
-            new: result.voiceprints[p[0]] for p, new in names.items() if p[0] in result.voiceprints
-        },
+        voiceprints={new: prints[p[0]] for p, new in names.items() if p[0] in prints},
     )
 
 
