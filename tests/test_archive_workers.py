@@ -11,6 +11,7 @@ import pytest
 
 from benchmarks.services import dask_cluster, started, wait_for
 from whowhen.batch import diarize_all
+from whowhen.batch.cluster import with_absolute_paths
 
 FAST = ("--engine", "fast")
 OPTIONS = {"engine": "fast", "formats": ["rttm", "json"]}
@@ -130,3 +131,20 @@ def test_an_absent_scheduler_is_one_line(cli, folder, monkeypatch):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         run = cli("diarize", folder, "--cluster", address)
     assert (run.code, run.err) == (1, f"whowhen: error: no Dask scheduler answers at {address}\n")
+
+
+def test_a_cluster_gets_absolute_paths_and_unchanged_names(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("uvigo", "mix", "true", "own.npz"):
+        (tmp_path / name).touch()
+    for name in ("whisper", "people"):
+        (tmp_path / name).mkdir()
+    names = {"engine": "uvigo", "channels": "mix", "voice_model": "wespeaker", "models": None}
+    settings = {"GMMs": "own.npz", "wiener": "true"}
+    given = {**names, "transcribe": "whisper", "voices": "people", "settings": settings}
+    assert with_absolute_paths(given) == {
+        **names,
+        "transcribe": str(tmp_path / "whisper"),
+        "voices": str(tmp_path / "people"),
+        "settings": {**settings, "GMMs": str(tmp_path / "own.npz")},
+    }

@@ -23,7 +23,9 @@ from whowhen.batch.task import (
     method_of,
 )
 from whowhen.diarizer import Diarizer
+from whowhen.engines.registry import path_settings, setting_name
 from whowhen.errors import InputError, OptionError, WhowhenError, describe, needs_extra
+from whowhen.options import Options
 
 with needs_extra("cluster", "--cluster"):
     from distributed import Client, KilledWorker, as_completed
@@ -32,6 +34,7 @@ with needs_extra("cluster", "--cluster"):
 
 CONNECT_SECONDS = 10
 MOST_SUBMITTED = 8192  # tasks: more than a cluster has cores, yet light for the scheduler
+_PATH_OPTIONS = ("models", "voices", "voice_model", "transcribe")
 
 _loading = threading.Lock()
 
@@ -42,7 +45,7 @@ class Cluster:
     def __init__(self, address: str, options: Mapping[str, Any], *, stamped: bool) -> None:
         options = {**options, "threads": options.get("threads") or 1}  # Dask shares out the cores
         # Workers outlive a run, and the next one must not get a model or voices from before.
-        self._options = pickle.dumps((uuid.uuid4(), _anywhere(options)))
+        self._options = pickle.dumps((uuid.uuid4(), with_absolute_paths(options)))
         self._stamped = stamped
         try:
             get_address_host_port(address)  # `Client` hangs on a malformed one
@@ -106,13 +109,19 @@ def _in_one_line() -> Iterator[None]:
         raise InputError(f"the cluster failed: {describe(error)}") from None
 
 
-def _anywhere(value: Any) -> Any:
-    """With absolute paths, because workers run in a folder of their own."""
-    if isinstance(value, Mapping):
-        return {key: _anywhere(item) for key, item in value.items()}
-    if isinstance(value, Path) or (isinstance(value, str) and Path(value).is_file()):
-        return type(value)(Path(value).absolute())
-    return value
+def with_absolute_paths(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Workers run in a folder of their own. A model may be a name instead of a path."""
+
+    def placed(value: Any) -> Any:
+        return str(Path(value).absolute()) if value and Path(value).exists() else value
+
+    files = path_settings(Options(engine=options.get("engine")).engine or "neural")
+    settings = {
+        key: placed(value) if setting_name(key) in files else value
+        for key, value in (options.get("settings") or {}).items()
+    }
+    paths = {key: placed(options.get(key)) for key in _PATH_OPTIONS}
+    return {**options, **paths, "settings": settings}
 
 
 @lru_cache(maxsize=2)
