@@ -57,7 +57,9 @@ class Processes:
         jobs, threads = share_cores(
             available_cores(), lengths, self._jobs, self._options.get("threads")
         )
-        start = partial(_Worker, {**self._options, "threads": threads}, self._stamped)
+        # After a fallback, no worker is to wait for the hub again, or to use another engine.
+        options = {**self._options, "engine": self._diarizer.engine_name, "threads": threads}
+        start = partial(_Worker, options, self._stamped)
         workers: list[_Worker] = []
         try:
             workers.extend(start() for _ in range(jobs))
@@ -149,7 +151,7 @@ def _interrupts_ignored() -> Iterator[None]:
 
 
 def _relay(record: logging.LogRecord, announced: set[str]) -> None:
-    """Every worker would announce the same compilation or fallback."""
+    """Every worker would announce the same compilation."""
     log = logging.getLogger("whowhen")
     if record.getMessage() not in announced and log.isEnabledFor(record.levelno):
         announced.add(record.getMessage())
