@@ -260,3 +260,9 @@ def test_two_runs_cannot_link_in_one_folder(archive, out):
 )
 def test_cores_are_shared_out(cores, lengths, jobs, threads, expected):
     assert share_cores(cores, lengths, jobs, threads) == expected
+
+
+def test_a_ctm_of_several_recordings_gives_each_its_own_words(archive, tmp_path):
+    (ctm := tmp_path / "all.ctm").write_text("a 1 1 0.5 first\nb 1 1 0.5 second\n")
+    [report] = diarize_all([archive / "b.WAV"], transcript=ctm, engine="fast")
+    assert [word.text for word in report.result.words] == ["second"]

@@ -101,7 +101,7 @@ def _tasks(
     bounds = None if speakers is None else (count.fewest, count.most)
     spoken = Regions.of_speech(Path(speech), ids) if speech else None
     wanted = Regions.of_uem(Path(uem), ids) if uem else None
-    words = load_transcript(transcript) if transcript else None
+    words = load_transcript(transcript, ids[0]) if transcript and ids else None
     tasks, failed = [], []
     for recording in recordings:
         try:
