@@ -12,6 +12,8 @@ import whowhen
 from benchmarks import services
 from benchmarks.services import wait_for
 from whowhen.formats import FORMATS, render
+from whowhen.options import Options
+from whowhen.server.diarizers import Choice, Diarizers
 
 
 @pytest.fixture(scope="module")
@@ -258,3 +260,19 @@ def test_the_command_serves_on_loopback_and_cleans_up_when_stopped(cli, talk, st
         server.processes[0].send_signal(signal.SIGTERM)
         server.processes[0].wait()
     assert list(storage.glob("whowhen-*")) == []
+
+
+def test_the_review_page_holds_the_sound_of_every_microphone(client, clips):
+    files = [("file", ("short.wav", clips[0])), ("file", ("long.wav", clips[4]))]
+    job = client.post("/jobs", files=files, data={"microphones": True, "review": True}).json()
+    page = client.get(reaching(client, job, "done")["review"]).text
+    client.delete(f"/jobs/{job['id']}")
+    assert '"seconds":10.0,"peaks"' in page
+
+
+def test_a_request_changes_only_the_options_that_it_gives():
+    own = {"engine": "fast", "exclusive": True, "channels": 2, "settings": {"wiener": "true"}}
+    diarizers = Diarizers(own)
+    assert diarizers.get(Choice("fast")).options == Options(**own)
+    chosen = diarizers.get(Choice(exclusive=False, channels="mix")).options
+    assert (chosen.exclusive, chosen.channels) == (False, "mix")

@@ -31,7 +31,7 @@ _START = 'import "review/main.js";'
 
 def review_page(
     result: Diarization,
-    audio: str | Path,
+    audio: str | Path | Sequence[Path],
     *,
     reference: Diarization | None = None,
     collar: float = 0.0,
@@ -44,8 +44,10 @@ def review_page(
 
     The audio is embedded. Given the `folder` that the page will be saved in, audio of more than
     two hours is linked instead. `collar` and `uem` apply to the comparison with `reference`.
+    Several files are the microphones of one recording, and are heard together.
     """
-    sound = mono(open_audio(audio, track=track))
+    paths = [Path(audio)] if isinstance(audio, str | os.PathLike) else list(audio)
+    sound = mono(open_audio(paths, track=track))
     outline = waveform(sound, lambda stage, done: progress(stage, 0.2 * done))
     warnings = [*result.warnings, *sound.warnings]
     last_end = max((turn.end for turn in result.turns), default=0.0)
@@ -57,7 +59,7 @@ def review_page(
         logging.getLogger("whowhen").warning("%s", warnings[-1])
     result = replace(
         result,
-        recording=result.recording or Path(audio).stem,
+        recording=result.recording or paths[0].stem,
         duration=result.duration or outline.seconds,
         warnings=tuple(dict.fromkeys(warnings)),
     )
@@ -65,9 +67,9 @@ def review_page(
     data["key"] = _digest(json.dumps([data["result"], data["reference"]], default=str))
     data |= {"seconds": outline.seconds, "peaks": _base64(outline.peaks), "peakRate": FRAME_RATE}
 
-    embedded = b""
-    if folder is not None and track is None and outline.seconds > LONGEST_EMBEDDED:
-        data["link"] = _link(Path(audio), folder)
+    embedded, is_as_played = b"", track is None and len(paths) == 1
+    if folder is not None and is_as_played and outline.seconds > LONGEST_EMBEDDED:
+        data["link"] = _link(paths[0], folder)
     else:
         embedded = compressed(sound, outline, lambda stage, done: progress(stage, 0.2 + 0.8 * done))
 

@@ -17,12 +17,12 @@ MOST_LOADED = 4
 
 @dataclass(frozen=True)
 class Choice:
-    """The options that name nothing on the server."""
+    """The options that name nothing on the server. Those left None are the server's own."""
 
     engine: str | None = None
     settings: tuple[tuple[str, str], ...] = ()
-    exclusive: bool = False
-    channels: str | int = "auto"
+    exclusive: bool | None = None
+    channels: str | int | None = None
     track: int | None = None
     transcribe: bool = False
 
@@ -48,13 +48,13 @@ class Diarizers:
                 raise OptionError(f"{key} names a file, so only the server's own --set can give it")
         if choice.transcribe and not self._options.transcribe:
             raise OptionError("this server does not transcribe: start it with --transcribe")
-        own = self._options.settings if engine == self._options.engine else {}
+        is_own = (engine or "neural") == (self._options.engine or "neural")
+        own = self._options.settings if is_own else {}
+        asked = {"exclusive": choice.exclusive, "channels": choice.channels, "track": choice.track}
         chosen = {
             "engine": engine,
             "settings": {**own, **dict(choice.settings)},
-            "exclusive": choice.exclusive,
-            "channels": choice.channels,
-            "track": choice.track,
+            **{name: value for name, value in asked.items() if value is not None},
             "transcribe": self._options.transcribe if choice.transcribe else None,
         }
         return Diarizer(**{**self._given, **chosen})

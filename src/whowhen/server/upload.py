@@ -37,8 +37,8 @@ class Upload(BaseModel):
     speakers: int | None = None
     min_speakers: int | None = None
     max_speakers: int | None = None
-    exclusive: bool = False
-    channels: str = Field("auto", description="auto, mix, array, separate, or a number from 1.")
+    exclusive: bool | None = None
+    channels: str | None = Field(None, description="auto, mix, array, separate, or a number.")
     microphones: bool = Field(False, description="The files are the channels of one recording.")
     track: int | None = None
     set: list[str] = Field([], description="KEY=VALUE, an engine's own setting.")
@@ -71,7 +71,7 @@ def prepare(upload: Upload, job: Job, diarizers: Diarizers) -> Callable[[], Diar
             upload.engine.lower() if upload.engine else None,
             tuple(sorted(settings_from(filter(None, upload.set)).items())),
             upload.exclusive,
-            channels_from(upload.channels),
+            channels_from(upload.channels) if upload.channels else None,
             upload.track,
             upload.transcribe,
         )
@@ -80,7 +80,7 @@ def prepare(upload: Upload, job: Job, diarizers: Diarizers) -> Callable[[], Diar
     name, wants_review = files[0].stem, upload.review
     speech = Regions.of_speech(_keep(upload.speech, job), [name])[name] if upload.speech else None
     uem = Regions.of_uem(_keep(upload.uem, job), [name])[name] if upload.uem else None
-    words = load_transcript(_keep(upload.transcript, job)) if upload.transcript else None
+    words = load_transcript(_keep(upload.transcript, job), name) if upload.transcript else None
     task = Task(Recording(name, files), speakers, speech, uem, words)
 
     share = DIARIZING_SHARE if wants_review else 1.0
@@ -90,7 +90,7 @@ def prepare(upload: Upload, job: Job, diarizers: Diarizers) -> Callable[[], Diar
         if wants_review:
             page = review_page(
                 result,
-                files[0],
+                files,
                 track=diarizer.options.track,
                 progress=lambda _, done: job.report(
                     "making the review page", share + (1 - share) * done
