@@ -273,3 +273,8 @@ def test_the_command_warns_of_the_wrong_audio_and_spares_its_inputs(cli, example
         "is this the right recording?" in cli("review", audio, rttm, "-o", tmp_path / "a.html").err
     )
     assert cli("review", audio, rttm, "-o", audio).code == 2
+
+
+def test_the_command_refuses_scoring_options_without_a_reference(cli, example, tmp_path):
+    ran = cli("review", example, "--collar", "0.25", "-o", tmp_path / "a.html")
+    assert (ran.code, "--reference" in ran.err) == (2, True)

@@ -1,14 +1,11 @@
 """`whowhen review`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from whowhen.errors import InputError, OptionError
-
-if TYPE_CHECKING:
-    from whowhen.timeline import Span
+from whowhen.errors import OptionError
 
 
 def review(
@@ -56,6 +53,7 @@ def review(
     import whowhen
     from whowhen.batch.archive import refuse_overwriting
     from whowhen.batch.choices import settings_from
+    from whowhen.batch.regions import Regions
     from whowhen.cli.display import progress_bar
     from whowhen.formats import write_atomically
     from whowhen.review import review_page
@@ -65,9 +63,11 @@ def review(
         raise OptionError(f"the page's name must end in .html, not {output}")
     if result and (engine or speakers or settings):
         raise OptionError("--engine, --speakers and --set are for diarizing: give no result")
+    if (collar or uem) and not reference:
+        raise OptionError("--collar and --uem are for scoring: give --reference too")
     refuse_overwriting([output], [audio, result, reference, uem, transcript])
     truth = whowhen.load(reference, audio.stem) if reference else None
-    regions = _regions(uem, truth.recording if truth else audio.stem) if uem else None
+    regions = Regions.of_uem(uem, [truth.recording])[truth.recording] if uem and truth else None
     words = load_transcript(transcript, audio.stem) if transcript else None
 
     if result:
@@ -89,12 +89,3 @@ def review(
             progress=progress,
         )
     write_atomically(output, page.encode())
-
-
-def _regions(uem: Path, recording: str) -> "list[Span]":
-    from whowhen.formats import find_recording, load_uem
-
-    regions = find_recording(load_uem(uem), recording)
-    if regions is None:
-        raise InputError(f"{uem}: has no regions for {recording}")
-    return regions
