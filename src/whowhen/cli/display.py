@@ -12,11 +12,10 @@ import numpy as np
 from whowhen.audio.damage import clock
 from whowhen.batch.report import Report
 from whowhen.cli.main import printable
+from whowhen.formats.palette import COLOURS
 from whowhen.options import Progress
 from whowhen.timeline import Diarization
 
-# Okabe and Ito's colours, which colour-blind people can tell apart.
-COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#0072b2", "#d55e00", "#c9bc1f")
 LEVELS = "·▂▄▆█"  # how much of a cell's time is speech
 ASCII_LEVELS = ".-=##"
 MOST_LANES = 20

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from cyclopts import App, CycloptsError, Parameter
 
+from whowhen import __version__
 from whowhen.errors import Cancelled, OptionError, WhowhenError, describe
 
 # Each is the function of that name in whowhen.cli.NAME, imported only when it is called.
@@ -58,18 +59,12 @@ def _app() -> App:
         name="whowhen",
         help="Who spoke when in a recording.",
         help_format="plaintext",
-        version=_version,
+        version=__version__,
         default_parameter=Parameter(negative=()),
     )
     for place, (name, summary) in enumerate(COMMANDS.items()):
         app.command(f"whowhen.cli.{name}:{name}", name=name, help=summary, sort_key=place)
     return app
-
-
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("whowhen")
 
 
 class _OneLine(logging.Handler):

@@ -99,16 +99,6 @@ def full(_: Any, number: Any) -> Any:
     return _lanewise(lambda builder, vector: vector)(number)
 
 
-@_intrinsic
-def where_above(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    """`np.where(left > right, then, otherwise)`."""
-
-    def emit(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", left, right), then, otherwise)
-
-    return _lanewise(emit)(left, right, then, otherwise)
-
-
 def _maximum(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 

@@ -12,6 +12,7 @@ from whowhen.clustering.broadcast.evidence import gather, pooled
 from whowhen.clustering.broadcast.refinement import refine
 from whowhen.clustering.broadcast.stopping import merged
 from whowhen.clustering.broadcast.telephone import join_bandwidths, penalty_for
+from whowhen.clustering.greedy import renumbered
 from whowhen.features.broadcast import static_features
 from whowhen.frames import FRAME_RATE, Floats, Ints, Mask
 from whowhen.models.gmm import Gmm
@@ -34,9 +35,8 @@ def side_by_side(blocks: list[Ints]) -> Ints:
     """The blocks' labels in one array, numbered from 0 so that no two blocks share any."""
     parts, used = [], 0
     for labels in blocks:
-        present, renumbered = np.unique(labels, return_inverse=True)
-        parts.append(renumbered + used)
-        used += len(present)
+        parts.append(renumbered(labels) + used)
+        used = int(parts[-1].max()) + 1
     return np.concatenate(parts)
 
 
