@@ -29,7 +29,7 @@ def hub():
                 return
             self.send_response(200)
             self.send_header("ETag", f'"{hashlib.sha256(server.content).hexdigest()}"')
-            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("X-Repo-Commit", SEGMENTATION.revision)
             self.send_header("Content-Length", str(len(server.content)))
             self.end_headers()
 

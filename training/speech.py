@@ -74,7 +74,7 @@ class Scenes(nn.Module):
 
 
 def main() -> None:
-    args = arguments(__doc__, steps=1500)
+    args = arguments(__doc__, steps=3600)
     model = Scenes(load_clips(args.prepared), args.seed)
     fit(model, model.loss_at, steps=args.steps, checkpoint=args.checkpoint, seed=args.seed)
 

@@ -179,12 +179,14 @@ class Diarizer:
         job = Job(audio, count, speech, uem, None, threads, keep_history, part_of(report, 0, share))
         with one_blas_thread():
             result = front_end.run(self.engine, job, self.options.channels, self._front_end)
+        if speech is not None:  # engines work on a grid, which may spill over the given times
+            result = finished(result, speech, exclusive=False)
         result = finished(result, uem, exclusive=self.options.exclusive)
         if self._listener:
             from whowhen.voices.hearing import with_voiceprints
 
             with one_blas_thread():
-                result = with_voiceprints(result, audio, self._listener, threads)
+                result = with_voiceprints(result, job, self.options.channels, self._listener)
         if self.library:
             result = self.library.named(result)
         if recognise:

@@ -89,6 +89,8 @@ class Options:
                 f"channels must be {', '.join(CHANNEL_MODES)} or a number from 1, "
                 f"not {self.channels!r}"
             )
+        if self.voice_model is not None and self.engine not in (None, "neural", "fast"):
+            raise OptionError(f"the {self.engine} engine takes no voice model")
         for name, value in (("threads", self.threads), ("track", self.track)):
             if value is not None and value < 1:
                 raise OptionError(f"{name} must be at least 1, not {value}")

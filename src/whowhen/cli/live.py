@@ -1,9 +1,10 @@
 """`whowhen live`."""
 
 import json
+import signal
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from whowhen.timeline import Turn
@@ -49,8 +50,22 @@ def live(
     stream = Stream(diarizer, delay=delay)
     with suppress(KeyboardInterrupt):
         for block in live_blocks(sys.stdin.buffer if input == "-" else input, rate=rate):
-            _show(stream.feed(block))
+            with _uninterrupted():
+                _show(stream.feed(block))
     _show(stream.close())
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C waits until the stream is whole again, so that it can still be closed."""
+    caught = []
+    previous = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if caught:
+        raise KeyboardInterrupt
 
 
 def _show(turns: Iterable[Turn]) -> None:

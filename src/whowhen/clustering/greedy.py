@@ -19,7 +19,9 @@ def agglomerate(
 
     `scores(i)` compares cluster i with all; `merge(i, j)` must add j to i.
     """
-    table = np.stack([scores(index) for index in range(count)])
+    table = np.empty((count, count), np.float32)
+    for index in range(count):
+        table[index] = scores(index)
     np.fill_diagonal(table, -np.inf)
     partners = table.argmax(axis=1)
     everyone = np.arange(count)

@@ -10,25 +10,24 @@ from whowhen.frames import Floats, Ints
 from whowhen.models.rows import ROW_RATE
 from whowhen.speech.local import Windows
 
-RELATIONS = 4
+RELATIONS = 3
 # A pair merges when its likeness, plus the terms below, exceeds this. Chosen on simulated audio.
-_ONE_VOICE = 0.8
-_DOUBT = 0.07  # for each factor e by which the briefer cluster falls short of _AMPLE_SECONDS
+_ONE_VOICE = 0.81
+_DOUBT = 0.08  # for each factor e by which the briefer cluster falls short of _AMPLE_SECONDS
 _AMPLE_SECONDS = 90.0
-_HEARSAY = 0.07  # when the segmentation model always hears one person in the two
-_FLOW = 0.1  # when speech always passes between them without a pause
-_MINGLING = 0.25  # when it does so in every second of the briefer cluster
-_SURELY = 0.2  # the margin of a merge that needs no second opinion
+_HEARSAY = 0.05  # when the segmentation model always hears one person in the two
+_MINGLING = 0.15  # when speech passes between them without a pause, in every second of the briefer
+_SURELY = 0.28  # the margin of a merge that needs no second opinion
 _WEIGHTS = (1.0, 0.3, 2.0)  # of the voiceprints: with their colour, without, and another model's
-_SEAM_ROWS, _FAR_ROWS = 4, 50
+_SEAM_ROWS = 4  # on each side of a change of cluster, in which to look for a pause
 
 
 def relations_of(windows: Windows | None, rows: Ints, labels: Ints, clusters: int) -> Floats:
-    """Four counts for each pair of clusters: (RELATIONS, clusters, clusters).
+    """Three counts for each pair of clusters: (RELATIONS, clusters, clusters).
 
     They are how often the segmentation model hears the pair as one person, and as two, and how
-    often one follows the other in mid-speech, and after a pause. People seldom change in
-    mid-speech; the two halves of a wrongly split voice do so all the time.
+    often one follows the other in mid-speech. People seldom do; the two halves of a wrongly split
+    voice do so all the time.
     """
     tables = np.zeros((RELATIONS, clusters, clusters), np.float32)
     if windows:
@@ -39,7 +38,7 @@ def relations_of(windows: Windows | None, rows: Ints, labels: Ints, clusters: in
     )
     pauses = rows[after] - rows[before] - (after - before)
     for pair in ((labels[seams], labels[seams + 1]), (labels[seams + 1], labels[seams])):
-        np.add.at(tables, (2 + (pauses >= _SEAM_ROWS - 1), *pair), pauses < _FAR_ROWS)
+        np.add.at(tables[2], pair, pauses < _SEAM_ROWS - 1)
     return tables
 
 
@@ -48,13 +47,12 @@ def people_among(views: Sequence[Voices], relations: Floats, *, surely: bool = F
     lengths, weights = views[0].lengths, np.array(_WEIGHTS[: len(views)])
 
     def scores(index: int) -> Floats:
-        same, apart, flowing, pausing = relations[:, index]
+        same, apart, flowing = relations[:, index]
         seconds = np.minimum(lengths, lengths[index]) / ROW_RATE
         total: Floats = (
             weights @ [view.likeness(index) for view in views] / weights.sum()
             + _DOUBT * np.log(np.maximum(_AMPLE_SECONDS / seconds, 1))
             + _HEARSAY * (same - apart) / (same + apart + 1)
-            + _FLOW * (flowing - pausing) / (flowing + pausing + 2)
             + _MINGLING * flowing / (seconds + 2)
         )
         return total

@@ -45,11 +45,6 @@ def heard_again(embed: Embed, most: int, rows: Ints, labels: Ints) -> Voices:
     return Voices(sums, np.bincount(owners, lengths).astype(np.float32), noise)
 
 
-def lasting_voiceprints(embed: Embed, rows: Ints, labels: Ints) -> Floats:
-    """Unit voiceprints by which to know each cluster again in another recording."""
-    return unit(heard_again(embed, OWN_EXCERPTS, rows, labels).sums)
-
-
 def by_own_network(network: VoiceprintNetwork, bands: Packed, threads: int = 1) -> Embed:
     def hear(excerpts: Sequence[Ints]) -> Floats:
         features = (unpacked(bands[rows]) for rows in excerpts)

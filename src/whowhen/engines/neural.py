@@ -11,7 +11,6 @@ from whowhen.clustering.second_opinion import (
     by_own_network,
     by_voice_model,
     heard_again,
-    lasting_voiceprints,
 )
 from whowhen.clustering.speakers import find_speakers
 from whowhen.clustering.voices import summed, unit
@@ -58,14 +57,13 @@ class Pipeline:
             opinions.append(
                 partial(heard_again, by_voice_model(self.voice_model, job), MODEL_EXCERPTS)
             )
-        labels = find_speakers(evidence, talk, job.speakers, opinions)
+        labels, prints = find_speakers(evidence, talk, job.speakers, opinions, job.threads)
         centres = unit(summed(evidence.prints, talk.alone, labels))
         layers = speakers_of_rows(evidence, talk, labels, centres)
-        prints = lasting_voiceprints(own, talk.alone, labels).tolist()
         return Diarization(
             confident_turns(evidence.prints, layers, centres),
             duration=evidence.seconds,
-            voiceprints={str(i): tuple(values) for i, values in enumerate(prints)},
+            voiceprints={str(i): tuple(values) for i, values in enumerate(prints.tolist())},
         )
 
 

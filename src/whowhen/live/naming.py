@@ -33,5 +33,5 @@ class Names:
         heard = by_own_network(self._network, bands)([np.arange(len(bands))])
         self._totals[label] = heard + self._totals.get(label, 0)
         name = self._library.recognise(unit(self._totals[label])).get(0)
-        if name and name not in self._names.values():
+        if name:  # also when a label that has fallen out of use had it: that was the same person
             self._names[label] = name

@@ -11,6 +11,7 @@ from whowhen.audio.resample import Resampler
 from whowhen.diarizer import Diarizer
 from whowhen.engines.neural import Pipeline
 from whowhen.errors import InputError, OptionError
+from whowhen.finishing import tidied
 from whowhen.frames import RATE, Floats, runs
 from whowhen.live.naming import Names
 from whowhen.live.tracker import Tracker
@@ -48,6 +49,8 @@ class Stream:
             raise OptionError(
                 f"live audio needs the neural or fast engine, not {diarizer.engine_name}"
             )
+        if diarizer.engine.voice_model or diarizer.options.channels not in ("auto", "mix"):
+            raise OptionError("live audio takes no voice model, and always mixes its channels")
         self._listener = diarizer.engine.listener
         self._layers = 1 if diarizer.options.exclusive else 2
         self._resampler, self._tracker = Resampler(int(rate)), Tracker()
@@ -58,17 +61,22 @@ class Stream:
         self._samples: Floats = np.zeros(0, np.float32)  # of the latest window
         self._rows: list[NDArray[Any]] = []  # what the listener made of those samples
         self._heard = self._decided = 0  # rows
+        self._channels = 0
         self._names = Names(diarizer.library, self._listener.voiceprints)
         self._closed = False
 
     def feed(self, samples: ArrayLike) -> list[Turn]:
-        """The pieces of turns that these samples make final: (samples,) or (channels, samples)."""
-        block = np.atleast_2d(samples)
+        """The pieces of turns that these samples make final: (samples,) or (samples, channels)."""
+        block = np.atleast_2d(np.transpose(samples))
         if self._closed:
             raise OptionError("the stream is closed")
         if block.ndim != 2 or block.dtype.kind not in "fiu":
-            raise InputError("feed numbers, shaped (samples,) or (channels, samples)")
-        check_shape("the stream", len(block), self._resampler.rate)
+            raise InputError("feed numbers, shaped (samples,) or (samples, channels)")
+        if block.size:
+            check_shape("the stream", len(block), self._resampler.rate)
+            self._channels = self._channels or len(block)
+            if len(block) != self._channels:
+                raise InputError(f"the stream went from {self._channels} to {len(block)} channels")
         turns, step = [], self._resampler.rate // ROW_RATE
         # A row at a time, so that not even the removal of a DC offset can look ahead.
         for start in range(0, block.shape[1], step):
@@ -112,7 +120,7 @@ class Stream:
                 spans = (start + runs((layers[: self._layers] == label).any(axis=0))) / ROW_RATE
                 turns += [Turn(low, high, self._names[label]) for low, high in spans.tolist()]
         self._decided = end
-        return sorted(turns, key=lambda turn: turn.start)
+        return list(tidied(turns))
 
     def _update_rows(self, new: int) -> None:
         """The last rows were computed without their future, so they are done again."""

@@ -38,7 +38,7 @@ class Tracker:
             return np.full((2, due.stop - due.start), -1)
 
         voices, labels = self._people(evidence, talk, due)
-        people = redecoded(evidence, talk, voices, votes=True)
+        people = redecoded(evidence, talk, voices)
         layers = speakers_of_rows(evidence, talk, people, unit(voices.sums))[:, due]
         final = np.full_like(layers, -1)
         for person in dict.fromkeys(layers.T[layers.T >= 0].tolist()):

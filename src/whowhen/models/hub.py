@@ -21,6 +21,7 @@ class HubModel:
     file: str
     sha256: str
     megabytes: int
+    revision: str | None = None
 
     def find(self, folder: Path | None) -> Path:
         """The verified file. With a `folder`, the network is never used."""
@@ -28,7 +29,7 @@ class HubModel:
             return self._in_folder(Path(folder))
         from huggingface_hub import try_to_load_from_cache
 
-        cached = try_to_load_from_cache(self.repository, self.file)
+        cached = try_to_load_from_cache(self.repository, self.file, revision=self.revision)
         if isinstance(cached, str) and self._is_whole(Path(cached)):
             return Path(cached)
         path = self._download(again=isinstance(cached, str))
@@ -61,7 +62,13 @@ class HubModel:
                 "Downloading %s (%d MB, once) from %s", self.title, self.megabytes, self.repository
             )
             return Path(
-                hub.hf_hub_download(self.repository, self.file, token=False, force_download=again)
+                hub.hf_hub_download(
+                    self.repository,
+                    self.file,
+                    revision=self.revision,
+                    token=False,
+                    force_download=again,
+                )
             )
         except Exception as error:  # the hub's client lets its HTTP library's errors through
             cause = str(error).partition("\n")[0] or "the hub does not answer"
@@ -75,7 +82,7 @@ class HubModel:
 
         def ask() -> None:
             try:
-                url = hub.hf_hub_url(self.repository, self.file)
+                url = hub.hf_hub_url(self.repository, self.file, revision=self.revision)
                 answer.set_result(hub.get_hf_file_metadata(url, token=False))
             except Exception as error:
                 answer.set_exception(error)
@@ -90,6 +97,7 @@ SEGMENTATION = HubModel(
     "onnx/model.onnx",
     "057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25",
     megabytes=6,
+    revision="733a93b6473d019a773298e08cefa686894b1854",
 )
 WESPEAKER = HubModel(
     "the WeSpeaker voice model",

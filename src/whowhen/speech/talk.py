@@ -12,7 +12,7 @@ from whowhen.timeline import Span
 
 # All chosen on simulated conversations.
 _OWN_SHARE = 0.4  # our detector's say beside the segmentation model, which often takes music
-_SPEECH, _OVERLAP = 0.47, 0.47  # probabilities
+_SPEECH, _OVERLAP = 0.52, 0.53  # probabilities
 PAUSE_ROWS = 10  # a pause of up to 0.4 s belongs to the speech around it
 _BLIP_ROWS = 4  # a lone sound this short is no speech
 _SWITCH_ANYWHERE = 0.003  # chance of a new speaker, per row
@@ -56,8 +56,8 @@ def find_talk(
 
 
 def rows_in(spans: Sequence[Span], length: int) -> Mask:
-    """Which of `length` rows lie at least half inside the spans."""
-    inside: Mask = mask_of(spans, length * ROW_FRAMES).reshape(-1, ROW_FRAMES).mean(axis=1) >= 0.5
+    """Which of `length` rows lie wholly or partly inside the spans."""
+    inside: Mask = mask_of(spans, length * ROW_FRAMES).reshape(-1, ROW_FRAMES).any(axis=1)
     return inside
 
 

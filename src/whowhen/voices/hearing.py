@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from whowhen.audio.stream import Audio
-from whowhen.channels.mix import mono
-from whowhen.clustering.second_opinion import by_own_network, lasting_voiceprints
+from whowhen.channels.mix import mono, picked
+from whowhen.clustering.second_opinion import OWN_EXCERPTS, by_own_network, heard_again
+from whowhen.clustering.voices import unit
 from whowhen.frames import Floats, Ints
+from whowhen.job import Job
 from whowhen.speech.evidence import Evidence, Listener
 from whowhen.speech.talk import rows_in
 from whowhen.timeline import Diarization, Span
@@ -18,7 +19,7 @@ SPEECH = 0.5  # probability
 def voiceprint(listener: Listener, evidence: Evidence, rows: Ints) -> Floats:
     """Of the one person who speaks in these rows."""
     embed = by_own_network(listener.voiceprints, evidence.bands)
-    found: Floats = lasting_voiceprints(embed, rows, np.zeros_like(rows))[0]
+    found: Floats = unit(heard_again(embed, OWN_EXCERPTS, rows, np.zeros_like(rows)).sums)[0]
     return found
 
 
@@ -35,15 +36,16 @@ def rows_alone(result: Diarization, evidence: Evidence) -> dict[str, Ints]:
 
 
 def with_voiceprints(
-    result: Diarization, audio: Audio, listener: Listener, threads: int
+    result: Diarization, job: Job, channels: str | int, listener: Listener
 ) -> Diarization:
-    """For the engines that make no voiceprints of their own."""
-    if result.voiceprints or not result.turns:
+    """Fills in the voiceprints that the engine did not make."""
+    if result.voiceprints.keys() == result.speakers.keys():
         return result
-    evidence = listener(mono(audio), threads)
+    audio = picked(job.audio, np.array([channels - 1])) if isinstance(channels, int) else job.audio
+    evidence = listener(mono(audio), job.threads, lambda _, done: job.progress("voices", done))
     voiceprints = {
         speaker: tuple(voiceprint(listener, evidence, rows).tolist())
         for speaker, rows in rows_alone(result, evidence).items()
         if len(rows)
     }
-    return replace(result, voiceprints=voiceprints)
+    return replace(result, voiceprints={**voiceprints, **result.voiceprints})

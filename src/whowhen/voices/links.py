@@ -27,7 +27,7 @@ class Links:
     def __init__(self, path: str | Path | None = None) -> None:
         self._path = None if path is None else Path(path)
         self._count = 0
-        self._heard: dict[tuple[str, str], dict[str, Floats]] = {}  # by network and recording
+        self._heard: dict[tuple[object, ...], dict[str, Floats]] = {}  # by recording
         self._people: defaultdict[str, dict[str, Floats]] = defaultdict(dict)  # by network
         if self._path and self._path.exists():
             for line in self._path.read_bytes().splitlines():
@@ -63,8 +63,10 @@ class Links:
             labels[label]: (voiceprint * min(seconds[label], _ENOUGH_SECONDS)).round(3).tolist()
             for label, voiceprint in zip(heard, prints, strict=True)
         }
-        entry = {"version": _VERSION, "network": network, "recording": result.recording}
-        entry |= {"labels": count, "people": weighted}
+        # Every array is called "audio", so only a name from elsewhere shows that it is a repeat.
+        name = f"audio {len(self._heard)}" if result.recording == "audio" else result.recording
+        entry = {"version": _VERSION, "network": network, "recording": name}
+        entry |= {"duration": result.duration, "labels": count, "people": weighted}
         if self._path:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._path.open("a", encoding="ascii") as file:
@@ -74,7 +76,8 @@ class Links:
 
     def _remember(self, entry: dict[str, Any]) -> None:
         """A recording that is diarized again replaces what it said before."""
-        key, people = (entry["network"], entry["recording"]), self._people[entry["network"]]
+        key = entry["network"], entry["recording"], entry["duration"]
+        people = self._people[entry["network"]]
         for label, voiceprint in self._heard.get(key, {}).items():
             people[label] = people[label] - voiceprint
             if np.abs(people[label]).max() < 1e-6:
