@@ -28,7 +28,8 @@ def decode(content: bytes, errors: str = "strict") -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line}: not Unicode text; save the file as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\n\ufeff", "\n")  # files that were joined each bring their mark
 
 
 def write_atomically(path: str | Path, content: bytes) -> None:

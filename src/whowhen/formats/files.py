@@ -1,6 +1,7 @@
 """Loading results, references and UEMs from files and folders, and saving results."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
@@ -11,7 +12,7 @@ from whowhen.errors import InputError, OptionError
 from whowhen.formats import uem
 from whowhen.formats.catalog import FORMATS, READABLE, format_of, module_of, render
 from whowhen.formats.disk import decode, read_bytes, write_atomically
-from whowhen.formats.fields import located
+from whowhen.formats.fields import located, one_line
 from whowhen.formats.ids import find_recording, listed, one_word
 from whowhen.timeline import Diarization, Span
 
@@ -78,13 +79,24 @@ def parse(content: bytes, name: str | Path) -> dict[str, Diarization]:
             format = next(openings, "rttm")
         if format not in READABLE:
             raise InputError(f"{format} cannot be read as a result: use {', '.join(READABLE)}")
-        found: list[Diarization] = module_of(format).parse(text) or [Diarization()]
+        found = [_with_checked_names(result) for result in module_of(format).parse(text)]
     results = {}
-    for result in found:
+    for result in found or [Diarization()]:
         recording = result.recording or Path(name).stem
         turns = tuple(sorted(result.turns, key=attrgetter("start", "end", "speaker")))
         results[recording] = replace(result, recording=recording, turns=turns)
     return results
+
+
+def _with_checked_names(result: Diarization) -> Diarization:
+    """No name is blank, and `é` is one letter: macOS may store it as two, which look the same."""
+    names = {turn.speaker for turn in result.turns} | {w.speaker for w in result.words if w.speaker}
+    if not all(one_line(name).strip() for name in names):
+        raise InputError("a name is blank: give every speaker or tier one")
+    composed = {name: unicodedata.normalize("NFC", name) for name in names}
+    return (
+        result if all(name == new for name, new in composed.items()) else result.renamed(composed)
+    )
 
 
 def _gather(

@@ -34,7 +34,7 @@ def parse(text: str) -> list[Token]:
     key = next((key for key in present if document[key]), present[0])
     tokens = [token for segment in each(document, key, _segment) for token in segment]
     if key == "transcription":
-        _rejoin_cut_words(document[key], tokens)
+        _rejoin_cut_words(document[key] or (), tokens)
     elif document.get("words"):
         # OpenAI's service lists the words beside the text, without their punctuation.
         if key == "words" and (whole := member(document, "text", str, "")):
