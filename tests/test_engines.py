@@ -144,6 +144,14 @@ def test_one_voice_stays_one_when_its_sound_changes(diarize, voices, change):
     assert len(diarize(np.r_[first, change(second)]).speakers) == 1
 
 
+@pytest.mark.parametrize("gender", ["F", "M"])
+def test_a_real_voice_stays_one_for_minutes(diarize, shared, gender):
+    voice = read(min((shared / "audio" / "kit" / "voices").glob(f"{gender}*.opus")))
+    plain, quiet, echoing, narrow = np.array_split(voice[: 120 * RATE], 4)
+    result = diarize(np.r_[plain, quiet / 10, in_a_hall(echoing), telephone(narrow)])
+    assert len(result.speakers) == 1
+
+
 def test_one_voice_stays_one_when_the_gain_keeps_changing(diarize, voices):
     voice = voices["ljspeech"]
     gain = np.where(np.arange(len(voice)) // (6 * RATE) % 2, 0.1, 1)
