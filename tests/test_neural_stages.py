@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from whowhen.audio.decode import open_audio
 from whowhen.clustering.greedy import agglomerate
+from whowhen.clustering.likeness import seams_of
 from whowhen.clustering.voices import Voices, noise_from, summed
 from whowhen.features.filterbank import HAMMING, POVEY, filterbank
 from whowhen.features.packing import packed, unpacked
@@ -124,10 +125,14 @@ def test_windows_agree_although_their_local_speakers_are_swapped():
     np.testing.assert_allclose([anyone, two], [truth > 0, truth == 4], atol=1e-6)
     alone = np.flatnonzero(np.isin(truth, [1, 2]))
     assert alone[windows.changes(alone) > 0.5].tolist() == [0, 150, 300]
-    same, apart = windows.relations(alone, truth[alone] - 1, 2)
-    assert same[0, 1] < 0.01 < 1 < apart[0, 1]
     known = np.eye(7, dtype=np.float32)[truth][:, 1:3]
     assert windows.votes(np.arange(375), known)[75:150].min() > 0.9
+
+
+def test_only_changes_without_a_pause_are_seams():
+    rows = np.r_[0:60, 70:90]
+    labels = np.repeat([0, 1, 0, 2], 20)
+    assert seams_of(rows, labels, 3).tolist() == [[0, 2, 0], [2, 0, 0], [0, 0, 0]]
 
 
 def test_rows_do_not_depend_on_where_chunks_end():

@@ -81,7 +81,7 @@ class Classifier(nn.Module):
 
 
 def main() -> None:
-    args = arguments(__doc__, steps=10_000)
+    args = arguments(__doc__, steps=8500)
     model = Classifier(load_clips(args.prepared), args.seed)
     fit(model, model.loss_at, steps=args.steps, checkpoint=args.checkpoint, seed=args.seed)
 

@@ -7,8 +7,8 @@ from whowhen.frames import Floats, Ints, runs
 from whowhen.models.rows import ROW_RATE
 from whowhen.timeline import Turn
 
-# A logistic regression, fitted on simulated conversations.
-_BIAS, _LEAD, _LOG_SECONDS = 1.0, 6.0, 0.5
+# A logistic regression, fitted on simulated turns: is this mostly the right speaker?
+_BIAS, _LEAD, _LOG_SECONDS = 0.8, 4.5, 0.5
 
 
 def confident_turns(prints: Floats, layers: Ints, centres: Floats) -> tuple[Turn, ...]:

@@ -25,7 +25,7 @@ def more(pieces: Pieces, clusters: Ints, labels: Ints, fewest: int) -> Ints:
     """Split off what is least like the rest of its speaker, as long as any has two pieces.
 
     The candidates are the `clusters` that were merged, single pieces, and a cut along the pieces'
-    principal axis. A missed speaker is usually brief, and splitting a long one by mistake costs most.
+    principal axis. A missed speaker is usually brief, and a long one wrongly split costs most.
     """
     labels = labels.copy()
     owners = np.zeros(len(pieces.voices.lengths), int)

@@ -6,11 +6,11 @@ import numpy as np
 
 from whowhen.clustering.counts import fewer, more
 from whowhen.clustering.greedy import renumbered
-from whowhen.clustering.likeness import people_among, relations_of
+from whowhen.clustering.likeness import people_among, seams_of
 from whowhen.clustering.pieces import cut_pieces, first_clusters
 from whowhen.clustering.redecoding import redecoded
 from whowhen.clustering.scraps import credible, long_enough
-from whowhen.clustering.voices import Voices, summed, unit
+from whowhen.clustering.voices import Voices, lasting, summed, unit
 from whowhen.frames import Floats, Ints, Mask
 from whowhen.options import SpeakerCount
 from whowhen.speech.evidence import Evidence
@@ -27,7 +27,7 @@ def find_speakers(
     opinions: Sequence[Opinion],
     threads: int = 1,
 ) -> tuple[Ints, Floats]:
-    """A speaker from 0 for each of `talk.alone`, and their voiceprints by the first opinion."""
+    """A speaker from 0 for each of `talk.alone`, and voiceprints by which to know them again."""
     pieces = cut_pieces(evidence.prints, talk)
 
     def voices_of(labels: Ints) -> Voices:
@@ -41,8 +41,8 @@ def find_speakers(
         return renumbered(redecoded(evidence, talk, voices, threads))
 
     def merged(labels: Ints, others: Sequence[Voices] = ()) -> Ints:
-        relations = relations_of(evidence.windows, talk.alone, labels, int(labels.max()) + 1)
-        return people_among([voices_of(labels), *others], relations, surely=not others)[labels]
+        seams = seams_of(talk.alone, labels, int(labels.max()) + 1)
+        return people_among([voices_of(labels), *others], seams, surely=not others)[labels]
 
     clusters = decoded(first_clusters(pieces), long_enough)
     clusters = decoded(merged(clusters), long_enough)
@@ -61,4 +61,4 @@ def find_speakers(
 
     shares = np.zeros((speakers.max() + 1, len(cluster_prints)), np.float32)
     np.add.at(shares, (speakers, clusters), 1)
-    return speakers, unit(shares @ cluster_prints)
+    return speakers, lasting(voices_of(speakers).sums, shares @ cluster_prints)

@@ -14,6 +14,11 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
+def lasting(coloured: Floats, colourless: Floats) -> Floats:
+    """Unit voiceprints for use across recordings, from both of the network's ways of hearing."""
+    return unit(unit(coloured) + unit(colourless))
+
+
 def summed(prints: Floats, rows: Ints, labels: Ints) -> Floats:
     """For each label from 0, the sum of `prints` over its `rows`."""
     sums = np.zeros((labels.max(initial=-1) + 1, prints.shape[1]), np.float32)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whowhen.clustering.likeness import RELATIONS, people_among
+from whowhen.clustering.likeness import people_among
 from whowhen.clustering.pieces import ALIKE
 from whowhen.clustering.voices import Voices, summed
 from whowhen.frames import Floats, Ints
@@ -29,7 +29,7 @@ class Memory:
 
     def __init__(self) -> None:
         self._groups: list[_Group] = []
-        self._relations: Floats = np.zeros((RELATIONS, _MOST_GROUPS, _MOST_GROUPS))
+        self._seams: Floats = np.zeros((_MOST_GROUPS, _MOST_GROUPS))
         self._looks = 0
         self.noise = 0.0
 
@@ -40,9 +40,9 @@ class Memory:
         self._looks += 1
         self.noise += (noise - self.noise) / min(self._looks, _NOISE_MEMORY)
 
-    def relate(self, relations: Floats) -> None:
+    def relate(self, seams: Floats) -> None:
         """Add what the present look shows of each pair of groups."""
-        self._relations[:, : len(self), : len(self)] += relations[:, : len(self), : len(self)]
+        self._seams[: len(self), : len(self)] += seams[: len(self), : len(self)]
 
     def add(self, total: Floats, length: int, told: Counter[int]) -> int:
         """File a piece, and give the number of its group."""
@@ -59,7 +59,7 @@ class Memory:
         likeness = [briefest.directions @ group.directions / group.length for group in self._groups]
         likeness[freed] = -np.inf
         self._join(int(np.argmax(likeness)), briefest)
-        self._relations[:, freed] = self._relations[:, :, freed] = 0
+        self._seams[freed] = self._seams[:, freed] = 0
         return freed
 
     def _join(self, index: int, other: _Group) -> int:
@@ -73,16 +73,16 @@ class Memory:
         return index
 
     def people(
-        self, totals: Floats, lengths: Ints, told: list[Counter[int]], relations: Floats
+        self, totals: Floats, lengths: Ints, told: list[Counter[int]], seams: Floats
     ) -> tuple[Voices, list[int | None]]:
         """Everyone in the groups and in these unfiled pieces, and the label that each has had.
 
-        `relations` are those of the present look, between the groups followed by the pieces.
+        `seams` are those of the present look, between the groups followed by the pieces.
         """
         sums = np.array([*(group.total for group in self._groups), *totals], np.float32)
         sizes = np.array([*(group.length for group in self._groups), *lengths], np.float32)
-        relations[:, : len(self), : len(self)] = self._relations[:, : len(self), : len(self)]
-        person = people_among([Voices(sums.copy(), sizes.copy(), self.noise)], relations)
+        seams[: len(self), : len(self)] = self._seams[: len(self), : len(self)]
+        person = people_among([Voices(sums.copy(), sizes.copy(), self.noise)], seams)
         claims: Counter[tuple[int, int]] = Counter()
         for who, counts in zip(
             person.tolist(), [*(g.told for g in self._groups), *told], strict=True

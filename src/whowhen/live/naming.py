@@ -3,7 +3,7 @@
 import numpy as np
 
 from whowhen.clustering.second_opinion import by_own_network
-from whowhen.clustering.voices import unit
+from whowhen.clustering.voices import lasting
 from whowhen.features.packing import Packed
 from whowhen.frames import Floats
 from whowhen.models.rows import VoiceprintNetwork
@@ -22,16 +22,17 @@ class Names:
     def __getitem__(self, label: int) -> str:
         return self._names.get(label, f"SPEAKER_{label:02d}")
 
-    def hear(self, label: int, bands: Packed) -> None:
+    def hear(self, label: int, prints: Floats, bands: Packed) -> None:
         """Take in more rows of one speaker alone."""
         if not self._library or label in self._names:
             return
+        totals = self._totals.setdefault(label, np.zeros((2, 1, prints.shape[1])))
+        totals[0] += prints.sum(axis=0, dtype=np.float32)
         bands = np.concatenate([self._unheard.pop(label, bands[:0]), bands])
         if len(bands) < _ROWS_PER_TRY:
             self._unheard[label] = bands
             return
-        heard = by_own_network(self._network, bands)([np.arange(len(bands))])
-        self._totals[label] = heard + self._totals.get(label, 0)
-        name = self._library.recognise(unit(self._totals[label])).get(0)
+        totals[1] += by_own_network(self._network, bands)([np.arange(len(bands))])
+        name = self._library.recognise(lasting(*totals)).get(0)
         if name:  # also when a label that has fallen out of use had it: that was the same person
             self._names[label] = name

@@ -116,7 +116,7 @@ class Stream:
             turns = []
             for label in np.unique(layers[layers >= 0]).tolist():
                 alone = (layers[0] == label) & (layers[1] < 0)
-                self._names.hear(label, evidence.bands[due][alone])
+                self._names.hear(label, evidence.prints[due][alone], evidence.bands[due][alone])
                 spans = (start + runs((layers[: self._layers] == label).any(axis=0))) / ROW_RATE
                 turns += [Turn(low, high, self._names[label]) for low, high in spans.tolist()]
         self._decided = end

@@ -55,25 +55,6 @@ class Windows:
             total[covered][1:] += weights
         return np.where(total > 1e-3, change / total, 1)
 
-    def relations(self, rows: Ints, labels: Ints, clusters: int) -> Floats:
-        """For each pair of clusters: how often windows hear one person in them, and how often two.
-
-        A window counts as far as it hears a second or more of each, and windows that overlap
-        share one vote.
-        """
-        same, apart = tables = np.zeros((2, clusters, clusters), np.float32)
-        for covered, classes, _ in self.over(rows):
-            present, index = np.unique(labels[covered], return_inverse=True)
-            if len(present) > 1:
-                heard = np.eye(len(present), dtype=np.float32)[index].T @ _alone(classes)
-                length = heard.sum(axis=1) + 1e-6
-                agreement = heard @ heard.T / np.outer(length, length)
-                vote = np.minimum.outer(length, length).clip(max=50) / 25
-                same[np.ix_(present, present)] += vote * agreement
-                apart[np.ix_(present, present)] += vote * (1 - agreement)
-        share = min((self.starts[-1] / WINDOW_ROWS + 1) / len(self.starts), 1)
-        return tables * np.float32(share)
-
     def votes(self, rows: Ints, known: Floats) -> Floats:
         """Carry `known` (rows, clusters), zero where nothing is, along each local speaker."""
         votes, total = np.zeros_like(known), np.full((len(rows), 1), 1e-6, np.float32)

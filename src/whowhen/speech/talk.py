@@ -13,8 +13,8 @@ from whowhen.timeline import Span
 # All chosen on simulated conversations.
 _OWN_SHARE = 0.4  # our detector's say beside the segmentation model, which often takes music
 _SPEECH, _OVERLAP = 0.52, 0.53  # probabilities
-PAUSE_ROWS = 10  # a pause of up to 0.4 s belongs to the speech around it
-_BLIP_ROWS = 4  # a lone sound this short is no speech
+_PAUSE_ROWS = 10  # a pause of up to 0.4 s belongs to the speech around it
+_SURE, _SURE_ROWS = 0.9, 3  # music and noises pass the threshold now and then, but only just
 _SWITCH_ANYWHERE = 0.003  # chance of a new speaker, per row
 _SWITCH_AT_CHANGE = 0.5  # the same where the segmentation model hears a change
 _SWITCH_AT_PAUSE, _SWITCH_AT_PAUSE_UNAIDED = 0.05, 0.2  # and per 0.4 s of pause, up to four
@@ -37,7 +37,7 @@ def find_talk(
     anyone, two = windows.presence(length) if windows else (evidence.speech, np.zeros(length))
     audible = anyone + _OWN_SHARE * (evidence.speech - anyone) > _SPEECH
     if speech is None:
-        talking = _without_runs(~_without_runs(~audible, PAUSE_ROWS, keep_ends=True), _BLIP_ROWS)
+        talking = _stretches(audible, np.maximum(anyone, evidence.speech) > _SURE)
     else:
         talking = rows_in(speech, length)
     if uem is not None:
@@ -47,7 +47,7 @@ def find_talk(
     if np.array_equal(overlap, audible):
         overlap = np.zeros(length, bool)
     alone = np.flatnonzero(audible & ~overlap)
-    pauses = np.minimum((np.diff(alone, prepend=-np.inf) - 1) / PAUSE_ROWS, 4)
+    pauses = np.minimum((np.diff(alone, prepend=-np.inf) - 1) / _PAUSE_ROWS, 4)
     if windows:
         switch = _SWITCH_AT_CHANGE * windows.changes(alone) + _SWITCH_AT_PAUSE * pauses
     else:
@@ -61,9 +61,11 @@ def rows_in(spans: Sequence[Span], length: int) -> Mask:
     return inside
 
 
-def _without_runs(mask: Mask, longest: int, *, keep_ends: bool = False) -> Mask:
-    cleared = mask.copy()
-    for start, end in runs(mask).tolist():
-        if end - start <= longest and not (keep_ends and (start == 0 or end == len(mask))):
-            cleared[start:end] = False
-    return cleared
+def _stretches(audible: Mask, sure: Mask) -> Mask:
+    """Audible rows and the short pauses between them, without stretches that are never sure."""
+    talking = audible.copy()
+    for start, end in runs(~audible).tolist():
+        talking[start:end] = end - start <= _PAUSE_ROWS and start > 0 and end < len(audible)
+    for start, end in runs(talking).tolist():
+        talking[start:end] = sure[start:end].sum() >= _SURE_ROWS
+    return talking

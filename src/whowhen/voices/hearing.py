@@ -6,7 +6,7 @@ import numpy as np
 
 from whowhen.channels.mix import mono, picked
 from whowhen.clustering.second_opinion import OWN_EXCERPTS, by_own_network, heard_again
-from whowhen.clustering.voices import unit
+from whowhen.clustering.voices import lasting
 from whowhen.frames import Floats, Ints
 from whowhen.job import Job
 from whowhen.speech.evidence import Evidence, Listener
@@ -19,8 +19,8 @@ SPEECH = 0.5  # probability
 def voiceprint(listener: Listener, evidence: Evidence, rows: Ints) -> Floats:
     """Of the one person who speaks in these rows."""
     embed = by_own_network(listener.voiceprints, evidence.bands)
-    found: Floats = unit(heard_again(embed, OWN_EXCERPTS, rows, np.zeros_like(rows)).sums)[0]
-    return found
+    again = heard_again(embed, OWN_EXCERPTS, rows, np.zeros_like(rows))
+    return lasting(evidence.prints[rows].sum(axis=0, dtype=np.float32), again.sums[0])
 
 
 def rows_alone(result: Diarization, evidence: Evidence) -> dict[str, Ints]:

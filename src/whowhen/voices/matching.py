@@ -5,9 +5,9 @@ import numpy as np
 from whowhen.frames import Floats
 
 # Cosines of the shipped network, chosen on simulated conversations.
-_LEAST = 0.6  # among a handful of people
+_LEAST = 0.69  # among a handful of people
 _PER_TENFOLD = 0.04  # more people bring more chance resemblances
-_LEAD = 0.05  # over the next likeliest person
+_LEAD = 0.08  # over the next likeliest person
 
 
 def matches(heard: Floats, known: Floats) -> dict[int, int]:
