@@ -45,10 +45,15 @@ def heard_again(embed: Embed, most: int, rows: Ints, labels: Ints) -> Voices:
     return Voices(sums, np.bincount(owners, lengths).astype(np.float32), noise)
 
 
-def by_own_network(network: VoiceprintNetwork, bands: Packed, threads: int = 1) -> Embed:
+def by_own_network(
+    network: VoiceprintNetwork,
+    bands: Packed,
+    threads: int = 1,
+    heard: Callable[[Floats], Floats] = colourless,
+) -> Embed:
     def hear(excerpts: Sequence[Ints]) -> Floats:
         features = (unpacked(bands[rows]) for rows in excerpts)
-        joined = np.concatenate([colourless(part.reshape(-1, part.shape[-1])) for part in features])
+        joined = np.concatenate([heard(part.reshape(-1, part.shape[-1])) for part in features])
         starts = np.cumsum([0, *map(len, excerpts[:-1])])
         return unit(np.add.reduceat(network(joined[None]), starts))
 

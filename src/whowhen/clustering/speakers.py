@@ -25,9 +25,13 @@ def find_speakers(
     talk: Talk,
     count: SpeakerCount,
     opinions: Sequence[Opinion],
+    reunite: Callable[[Ints, Ints], Ints],
     threads: int = 1,
 ) -> tuple[Ints, Floats]:
-    """A speaker from 0 for each of `talk.alone`, and voiceprints by which to know them again."""
+    """A speaker from 0 for each of `talk.alone`, and voiceprints by which to know them again.
+
+    `reunite` has the last word on the rows' speakers, before their number is forced.
+    """
     pieces = cut_pieces(evidence.prints, talk)
 
     def voices_of(labels: Ints) -> Voices:
@@ -48,7 +52,7 @@ def find_speakers(
     clusters = decoded(merged(clusters), long_enough)
     others = [opinion(talk.alone, clusters) for opinion in opinions]
     cluster_prints = unit(others[0].sums)
-    speakers = decoded(merged(clusters, others), credible)
+    speakers = reunite(talk.alone, decoded(merged(clusters, others), credible))
 
     forced = speakers
     if count.most is not None and speakers.max() >= count.most:

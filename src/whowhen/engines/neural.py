@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+from whowhen.clustering.bandwidth import across_bandwidths
 from whowhen.clustering.confidence import confident_turns
 from whowhen.clustering.overlaps import speakers_of_rows
 from whowhen.clustering.second_opinion import (
@@ -57,7 +58,8 @@ class Pipeline:
             opinions.append(
                 partial(heard_again, by_voice_model(self.voice_model, job), MODEL_EXCERPTS)
             )
-        labels, prints = find_speakers(evidence, talk, job.speakers, opinions, job.threads)
+        reunite = partial(across_bandwidths, self.listener.voiceprints, evidence.bands)
+        labels, prints = find_speakers(evidence, talk, job.speakers, opinions, reunite, job.threads)
         centres = unit(summed(evidence.prints, talk.alone, labels))
         layers = speakers_of_rows(evidence, talk, labels, centres)
         return Diarization(
