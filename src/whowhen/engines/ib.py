@@ -97,6 +97,13 @@ class Bottleneck:
             labels = self._confirmed(analysis.mel, pieces, labels, count, apart)
             yield np.repeat(labels, lengths)
         shortest = to_frames(settings.min_duration)
+        # Realignment would pad a cluster that is briefer than one turn with others' speech.
+        lasting = np.bincount(labels, lengths) >= shortest
+        if lasting.sum() >= count.fewest:
+            kept = np.flatnonzero(lasting[labels])
+            labels = renumbered(
+                labels[kept.take(np.searchsorted(kept, range(len(labels))), mode="clip")]
+            )
         final = renumbered(realigned(relevance, np.repeat(labels, lengths), shortest))
         if final.max() >= min(count.fewest - 1, labels.max()):
             yield final
