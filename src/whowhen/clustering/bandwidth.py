@@ -3,7 +3,7 @@
 import numpy as np
 
 from whowhen.clustering.greedy import renumbered
-from whowhen.clustering.second_opinion import OWN_EXCERPTS, by_own_network, heard_again
+from whowhen.clustering.second_opinion import PERSON_EXCERPTS, by_own_network, heard_again
 from whowhen.clustering.voices import unit
 from whowhen.features.packing import Packed, unpacked
 from whowhen.frames import Floats, Ints
@@ -24,7 +24,7 @@ def across_bandwidths(network: VoiceprintNetwork, bands: Packed, rows: Ints, lab
     if not pairs.any():
         return labels
     voices = heard_again(
-        by_own_network(network, bands, heard=_on_the_telephone), OWN_EXCERPTS, rows, labels
+        by_own_network(network, bands, heard=_on_the_telephone), PERSON_EXCERPTS, rows, labels
     )
     likeness = np.where(pairs, unit(voices.sums) @ unit(voices.sums).T, 0)
     people = np.arange(len(treble))

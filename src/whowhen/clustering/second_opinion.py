@@ -18,7 +18,7 @@ from whowhen.speech.excerpts import excerpts_of
 from whowhen.workers import in_parallel
 
 _EXCERPT_ROWS = 125  # 5 s
-OWN_EXCERPTS, MODEL_EXCERPTS = 6, 3  # for each cluster, spread over its speech
+CLUSTER_EXCERPTS, PERSON_EXCERPTS = 3, 6  # spread over their speech
 _AT_ONCE = 8  # excerpts
 _USUAL_NOISE = 30.0  # rows; for a recording too short to measure its own
 

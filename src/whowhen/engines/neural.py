@@ -7,8 +7,7 @@ from whowhen.clustering.bandwidth import across_bandwidths
 from whowhen.clustering.confidence import confident_turns
 from whowhen.clustering.overlaps import speakers_of_rows
 from whowhen.clustering.second_opinion import (
-    MODEL_EXCERPTS,
-    OWN_EXCERPTS,
+    CLUSTER_EXCERPTS,
     by_own_network,
     by_voice_model,
     heard_again,
@@ -53,10 +52,10 @@ class Pipeline:
             return Diarization(duration=evidence.seconds)
         job.progress("clustering", 0.9)
         own = by_own_network(self.listener.voiceprints, evidence.bands, job.threads)
-        opinions = [partial(heard_again, own, OWN_EXCERPTS)]
+        opinions = [partial(heard_again, own, CLUSTER_EXCERPTS)]
         if self.voice_model:
             opinions.append(
-                partial(heard_again, by_voice_model(self.voice_model, job), MODEL_EXCERPTS)
+                partial(heard_again, by_voice_model(self.voice_model, job), CLUSTER_EXCERPTS)
             )
         reunite = partial(across_bandwidths, self.listener.voiceprints, evidence.bands)
         labels, prints = find_speakers(evidence, talk, job.speakers, opinions, reunite, job.threads)

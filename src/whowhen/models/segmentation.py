@@ -16,7 +16,7 @@ MEMBERS = np.array(
     [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32
 )
 _FRAMES, _HOP, _REACH = 589, 270, 991  # the model's own grid; the last two in samples
-_BATCH = 4  # windows: more is no faster
+_BATCH = 3  # windows: more is no faster
 
 
 class Segmenter:

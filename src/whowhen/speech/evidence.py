@@ -18,7 +18,7 @@ from whowhen.workers import in_parallel
 
 _CHUNK_ROWS = 1000  # 40 s
 CONTEXT_ROWS = 38  # how far the networks look to either side
-_STEP, _SHORT_STEP = 125, 50  # rows between windows; a recording of one chunk can afford more
+_STEP, _SHORT_STEP = 167, 50  # rows between windows; a recording of one chunk can afford more
 
 
 @dataclass(frozen=True)
