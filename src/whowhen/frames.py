@@ -1,6 +1,7 @@
 """The time grid: frame i covers [i, i + 1) hundredths of a second of 16 kHz audio."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +40,7 @@ def turns_of(labels: Ints) -> tuple[Turn, ...]:
     edges = np.flatnonzero(np.diff(labels, prepend=-1, append=-1)).tolist()
     return tuple(
         Turn(start / FRAME_RATE, end / FRAME_RATE, str(labels[start]))
-        for start, end in zip(edges, edges[1:], strict=False)
+        for start, end in pairwise(edges)
         if labels[start] >= 0
     )
 

@@ -28,7 +28,8 @@ def redecoded(evidence: Evidence, talk: Talk, voices: Voices, threads: int = 1) 
         present = np.unique((glances @ centres.T).argmax(axis=1))
         scores, prior = prints @ centres[present].T, np.sqrt(voices.lengths[present])
         posteriors = smoothed(scores, switch, prior / prior.sum())
-        return present[posteriors[lead : lead + _BLOCK_ROWS].argmax(axis=1)]
+        labels: Ints = present[posteriors[lead : lead + _BLOCK_ROWS].argmax(axis=1)]
+        return labels
 
     firsts = range(0, len(talk.alone), _BLOCK_ROWS)
     return np.concatenate(list(in_parallel(decode, firsts, min(threads, len(firsts)))))

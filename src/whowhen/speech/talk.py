@@ -57,8 +57,7 @@ def find_talk(
 
 def rows_in(spans: Sequence[Span], length: int) -> Mask:
     """Which of `length` rows lie wholly or partly inside the spans."""
-    inside: Mask = mask_of(spans, length * ROW_FRAMES).reshape(-1, ROW_FRAMES).any(axis=1)
-    return inside
+    return np.asarray(mask_of(spans, length * ROW_FRAMES).reshape(-1, ROW_FRAMES).any(axis=1))
 
 
 def _stretches(audible: Mask, sure: Mask) -> Mask:
