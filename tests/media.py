@@ -38,7 +38,7 @@ def encode(tracks, container, codec, rate=RATE, *, picture=None, start=0.0, **se
             layout = settings.get("layout", f"{len(samples)}c")
             stream = output.add_stream(codec, rate, settings.get("codec_options"), layout=layout)
             if not settings.get("codec_options"):
-                stream.bit_rate = 48_000 * len(samples)
+                stream.codec_context.bit_rate = 48_000 * len(samples)
             sounds.append((stream, np.ascontiguousarray(samples), layout))
         if picture:
             _add_video(output, "libvpx" if container == "webm" else "mpeg4", picture)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from typing import Any, Protocol
 
 import av
 from av.container import InputContainer
@@ -22,6 +22,8 @@ _CONFINED = {
     "protocol_whitelist": "none",  # so no format can follow a name to another file or a host
     "format_whitelist": ",".join(sorted(av.formats_available - _NOT_MEDIA)),
 }
+# Tags need not be UTF-8. PyAV 18, the last for Python 3.11, must be told so; 19 refuses to be.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
 _PLAYLIST = re.compile(
     rb"\W*(EXTM3U|ffconcat|playlist\]|v=0\s|file '|https?://|<.*?\b(MPD|ASX|playlist|smil)\b)",
     re.IGNORECASE | re.DOTALL,
@@ -48,17 +50,17 @@ def opened_track(
             "r",
             container_options=_CONFINED | (options or {}),
             buffer_size=_BUFFER_BYTES,
-            metadata_errors="replace",
+            **_ANY_TAGS,
         )
     except av.FFmpegError:
         raise _refusal(file) from None
     with container:
         chosen = _choice(container, file, track)
-        if not chosen.codec_context:
+        if not (codec := chosen.codec_context):
             raise InputError(f"{file.name}: its audio is in a codec that cannot be decoded")
-        if not chosen.channels:  # only the suffix suggested a format
+        if not codec.channels:  # only the suffix suggested a format
             raise _refusal(file)
-        check_shape(file.name, chosen.channels, chosen.rate)
+        check_shape(file.name, codec.channels, codec.rate)
         for stream in container.streams:
             if stream is not chosen:
                 stream.discard = Discard.all

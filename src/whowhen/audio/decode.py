@@ -74,7 +74,8 @@ def _from_array(array: np.ndarray, given_rate: float | None) -> Audio:
 
 def _from_bytes(stored: Stored, track: int | None) -> Audio:
     with opened_track(Cursor(stored), track) as (container, stream):
-        kind, channels, tracks = format_of(container), stream.channels, container.streams.audio
+        kind, tracks = format_of(container), container.streams.audio
+        channels = stream.codec_context.channels
         number, seconds = tracks.index(stream) + 1, expected_seconds(container, stream, stored)
 
     def blocks() -> Iterator[Floats]:
@@ -100,7 +101,7 @@ def _linked(stored: Stored, track: int | None, kind: str, damage: Damage) -> Ite
     first, length = 0, 0
     while True:
         with opened_track(Cursor(stored, first=first), track, options) as (container, stream):
-            batch = _block_length(stream.channels, stream.rate)
+            batch = _block_length(stream.codec_context.channels, stream.codec_context.rate)
             for block in decode_track(container, stream, stored.name, damage, batch):
                 length += block.shape[1]
                 yield block

@@ -47,7 +47,7 @@ def promised_seconds(stored: Stored, track: int | None, kind: str) -> float | No
     def claim(size: int) -> tuple[float | None, int]:
         try:
             with opened_track(Cursor(stored, size=size), track, HURRIED) as (container, stream):
-                return _claimed(container, stream), stream.bit_rate or 0
+                return _claimed(container, stream), stream.codec_context.bit_rate or 0
         except InputError:
             return None, 0
 

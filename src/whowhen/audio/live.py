@@ -75,7 +75,7 @@ def _raw(pipe: _Pipe, rate: int) -> Iterator[Floats]:
 def _decoded(pipe: _Pipe, track: int | None) -> Iterator[Floats]:
     damage, length = Damage(), 0
     with opened_track(pipe, track, HURRIED) as (container, stream):
-        batch = stream.rate // _BLOCKS_PER_SECOND
+        batch = stream.codec_context.rate // _BLOCKS_PER_SECOND
         for block in decode_track(container, stream, pipe.name, damage, batch):
             length += block.shape[1]
             yield block

@@ -34,7 +34,7 @@ def decode_track(
     container: InputContainer, stream: av.AudioStream, name: str, damage: Damage, batch: int
 ) -> Iterator[Floats]:
     """16 kHz blocks, each from `batch` samples or more; their number of channels may change."""
-    channels, written, seconds = stream.channels, 0, 0.0
+    channels, written, seconds = stream.codec_context.channels, 0, 0.0
     resampler: Resampler | None = None
     form = None
     for piece in _batched(_timed(container, stream, name, damage), batch):
