@@ -11,6 +11,7 @@ import pytest
 from media import RATE, at_rate, babble, decoded, encode, located, wav, whole
 
 from whowhen.audio.decode import open_audio
+from whowhen.audio.folders import is_media
 from whowhen.audio.stream import chunks
 from whowhen.errors import InputError, OptionError
 
@@ -46,6 +47,10 @@ def test_any_sample_type(kind):
     [
         ("wav", "pcm_s16le", 16000, {"options": {"rf64": "always"}}),
         ("wav", "adpcm_ima_wav", 16000, {}),
+        ("wav", "adpcm_ms", 8000, {}),
+        ("wav", "pcm_s24le", 48000, {"options": {"write_bext": "1"}}),
+        ("caf", "alac", 44100, {}),
+        ("3gp", "aac", 8000, {}),
         ("w64", "pcm_s24le", 48000, {}),
         ("aiff", "pcm_s16be", 44100, {}),
         ("au", "pcm_mulaw", 8000, {}),
@@ -53,7 +58,7 @@ def test_any_sample_type(kind):
         ("flac", "flac", 44100, {}),
         ("wv", "wavpack", 44100, {}),
         ("mp3", "libmp3lame", 44100, {}),
-        ("mp3", "libmp3lame", 22050, {"codec_options": {"abr": "1", "b": "48k"}}),
+        ("mp3", "libmp3lame", 32000, {"codec_options": {"abr": "1", "b": "48k"}}),
         ("ipod", "aac", 44100, {}),
         ("ipod", "alac", 44100, {}),
         ("ogg", "libopus", 48000, {}),
@@ -77,6 +82,7 @@ def test_any_container_keeps_exact_times(container, codec, rate, settings):
         ("adts", "aac", {}),
         ("ac3", "ac3", {}),
         ("mpegts", "aac", {}),
+        ("mpegts", "ac3", {"options": {"mpegts_m2ts_mode": "1"}}),  # a camcorder's MTS
         ("flv", "aac", {}),
         ("avi", "libmp3lame", {"picture": 3}),
         ("mp4", "aac", {"options": {"movflags": "frag_keyframe+empty_moov"}}),
@@ -94,11 +100,43 @@ def test_nist_sphere():
     assert_same_sound(header + (SOUND * 32768).astype("<i2").tobytes(), late=0)
 
 
-def test_amr():
+@pytest.mark.parametrize(
+    ("magic", "speech", "size", "noise"),
+    [(b"#!AMR\n", b"\x3c", 31, b"\x44"), (b"#!AMR-WB\n", b"\x44", 60, b"\x4c")],
+)
+def test_amr_keeps_the_pauses_in_which_a_phone_sends_nothing(magic, speech, size, noise):
     rng = np.random.default_rng(0)
-    frames = b"".join(b"\x3c" + rng.bytes(31) for _ in range(100))  # 12.2 kbit/s, 20 ms each
-    samples, warnings = decoded(b"#!AMR\n" + frames)
-    assert (samples.shape, warnings) == ((1, 2 * RATE), [])
+    talk = b"".join(speech + rng.bytes(size) for _ in range(100))  # frames of 20 ms
+    pause = (noise + bytes(5) + b"\x7c" * 9) * 10  # comfort noise, then frames with no data
+    (samples,), warnings = decoded(magic + pause + talk + pause + talk + pause)
+    assert (len(samples), warnings) == (10 * RATE, [])
+    loudness = samples.reshape(5, -1).std(axis=1)
+    assert loudness[1::2].min() > 3 * loudness[::2].max()
+
+
+@pytest.mark.parametrize(
+    ("name", "container", "codec", "rate"),
+    [
+        ("call.ul", "mulaw", "pcm_mulaw", 8000),
+        ("call.ULAW", "mulaw", "pcm_mulaw", 8000),
+        ("call.al", "alaw", "pcm_alaw", 8000),
+        ("call.sln", "s16le", "pcm_s16le", 8000),
+        ("call.sln16", "s16le", "pcm_s16le", 16000),
+        ("call.g722", "g722", "g722", 16000),
+        ("has a header.ulaw", "wav", "pcm_mulaw", 16000),
+    ],
+)
+def test_a_telephone_system_s_file_with_no_header(tmp_path, name, container, codec, rate):
+    (tmp_path / name).write_bytes(encode(SOUND, container, codec, rate))
+    assert is_media(tmp_path / name)
+    assert_same_sound(tmp_path / name, late=0.002)
+
+
+@pytest.mark.parametrize("name", ["talk.sw", "talk.raw", "talk.pcm"])
+def test_the_rate_of_bare_samples_is_not_guessed(tmp_path, name):
+    (tmp_path / name).write_bytes(encode(SOUND, "s16le", "pcm_s16le"))
+    with pytest.raises(InputError, match="has no header to tell its rate"):
+        open_audio(tmp_path / name)
 
 
 def test_mp3_with_cover_art_and_a_title_that_is_not_text():
@@ -125,6 +163,50 @@ def test_wav_whose_writer_could_not_fill_in_the_size(size):
     data = bytearray(encode(SOUND, "wav", "pcm_s16le"))
     struct.pack_into("<I", data, data.find(b"data") + 4, size)
     assert_same_sound(bytes(data))
+
+
+@pytest.mark.parametrize("size", [0, 2 * RATE])
+@pytest.mark.parametrize(("rf64", "form"), [("never", "<I"), ("always", "<Q")])
+def test_wav_whose_recorder_lost_power_is_read_past_its_stated_end(size, rf64, form):
+    data = bytearray(encode(SOUND, "wav", "pcm_s16le", options={"rf64": rf64}))
+    header = data.find(b"data") + 8
+    whole_at, data_at = (20, 28) if rf64 == "always" else (4, header - 4)
+    struct.pack_into(form, data, whole_at, header - 8 + size)
+    struct.pack_into(form, data, data_at, size)
+    assert_same_sound(bytes(data))
+
+
+def test_a_tag_after_a_wav_is_no_sound():
+    tag = b"ID3" + np.random.default_rng(0).bytes(50_000)
+    assert_same_sound(encode(SOUND, "wav", "pcm_s16le") + tag)
+
+
+@pytest.mark.parametrize("codec", ["flac", "libopus"])
+def test_a_later_part_of_a_split_recording_starts_at_zero(codec):
+    data = encode(SOUND, "matroska", codec, stamp=lambda time: time + 30 * 3600)
+    assert_same_sound(data, late=0.01)
+
+
+@pytest.mark.parametrize("opening", [True, False])
+def test_an_interrupt_while_reading_is_not_lost(opening, capfd):
+    class Interrupted(io.BytesIO):
+        armed = opening
+
+        def read(self, count):
+            if self.armed and count > 1000:
+                self.armed = False
+                raise KeyboardInterrupt
+            return super().read(count)
+
+    def read_all(file):
+        blocks = open_audio(file).blocks()
+        next(blocks)
+        file.armed = True
+        list(blocks)
+
+    with pytest.raises(KeyboardInterrupt):
+        read_all(Interrupted(wav(np.tile(SOUND, 20))))
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize("container", ["matroska", "mov"])

@@ -7,7 +7,7 @@ from numbers import Number
 import numpy as np
 from numpy.typing import ArrayLike
 
-from whowhen.audio.container import UNPARSED, format_of, opened_track
+from whowhen.audio.container import UNBOUNDED, UNPARSED, format_of, opened_track
 from whowhen.audio.damage import Damage
 from whowhen.audio.downmix import with_channels
 from whowhen.audio.headers import (
@@ -15,6 +15,7 @@ from whowhen.audio.headers import (
     next_ogg_link,
     ogg_is_unfinished,
     promised_seconds,
+    wav_is_unfinished,
 )
 from whowhen.audio.limits import check_length, check_shape
 from whowhen.audio.microphones import side_by_side
@@ -73,14 +74,17 @@ def _from_array(array: np.ndarray, given_rate: float | None) -> Audio:
 
 
 def _from_bytes(stored: Stored, track: int | None) -> Audio:
-    with opened_track(Cursor(stored), track) as (container, stream):
+    options = UNBOUNDED if wav_is_unfinished(stored) else None
+    with opened_track(Cursor(stored), track, options) as (container, stream):
         kind, tracks = format_of(container), container.streams.audio
         channels = stream.codec_context.channels
         number, seconds = tracks.index(stream) + 1, expected_seconds(container, stream, stored)
+    if kind == "aac":
+        options = UNPARSED  # the parser hides the bytes that were skipped
 
     def blocks() -> Iterator[Floats]:
         damage, length = Damage(), 0
-        for block in _linked(stored, track, kind, damage):
+        for block in _linked(stored, track, options, damage):
             length += block.shape[1]
             check_length(stored.name, length / RATE)
             yield with_channels(block, channels)
@@ -95,12 +99,14 @@ def _from_bytes(stored: Stored, track: int | None) -> Audio:
     return audio
 
 
-def _linked(stored: Stored, track: int | None, kind: str, damage: Damage) -> Iterator[Floats]:
+def _linked(
+    stored: Stored, track: int | None, options: dict[str, str] | None, damage: Damage
+) -> Iterator[Floats]:
     """All blocks. FFmpeg stops where a chained Ogg changes its layout, so that is opened anew."""
-    options = UNPARSED if kind == "aac" else None  # the parser hides the bytes that were skipped
     first, length = 0, 0
     while True:
         with opened_track(Cursor(stored, first=first), track, options) as (container, stream):
+            kind = format_of(container)
             batch = _block_length(stream.codec_context.channels, stream.codec_context.rate)
             for block in decode_track(container, stream, stored.name, damage, batch):
                 length += block.shape[1]

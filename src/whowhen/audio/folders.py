@@ -8,9 +8,12 @@ from pathlib import Path
 _KINDS = {
     100_000: "aif aifc aiff au bwf caf nist rf64 snd sph voc w64 wav wave",
     50_000: "alac ape flac shn tta wv",
-    12_000: "aac ac3 dts eac3 m4a m4b mka mp2 mp3 mpga oga ogg wma",
-    4_000: "3ga amr awb ds2 dss gsm opus ra spx weba",
+    16_000: "qta sln sln16",
+    12_000: "aac ac3 dts eac3 m4a m4b mka mp2 mp3 mpa mpga oga ogg wma",
+    8_000: "al alaw g722 mulaw pcma pcmu ul ulaw",
+    4_000: "3ga 3gpp amr awb ds2 dss g729 gsm opus qcp ra spx wav49 weba",
     200_000: "3g2 3gp asf avi dv flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv rm ts vob webm wmv",
+    2_000_000: "ismv m2t tod wtv",
 }
 BYTES_PER_SECOND = {f".{name}": rate for rate, names in _KINDS.items() for name in names.split()}
 

@@ -1,14 +1,17 @@
 """What a file says about its own length."""
 
+from contextlib import suppress
 from itertools import islice
 
 import av
 from av.container import InputContainer
 
-from whowhen.audio.container import HURRIED, opened_track
+from whowhen.audio.container import HURRIED, format_of, opened_track
 from whowhen.audio.limits import MOST_HOURS, check_length
 from whowhen.audio.sources import Cursor, Stored
 from whowhen.errors import InputError
+
+TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICSBEGIN")  # follow a file, or lie between joined ones
 
 _AS_STATED = ("flac", "matroska", "mov")
 _FITTED_TO_SIZE = ("aiff", "au", "avi", "caf", "nistsphere", "w64", "wav")
@@ -16,6 +19,7 @@ _ENDLESS = 1 << 40  # bytes
 _PLACEHOLDER = 0x7F000000  # bytes: programs that write to a pipe state this or more
 _OGG_PAGE_BYTES = 65_307  # the largest page (RFC 3533)
 _OGG_FIRST, _OGG_LAST = 2, 4  # flags in a page's sixth byte
+_WAV_SLACK = 4_096  # bytes after a WAV's stated end that may be padding
 _SAMPLED_PACKETS = 2_000
 _RATE_ERROR = 2  # factor by which a length from the first packets' bit rate may be off
 
@@ -62,6 +66,17 @@ def promised_seconds(stored: Stored, track: int | None, kind: str) -> float | No
     return claim(stored.size)[0] if kind in _AS_STATED else None
 
 
+def wav_is_unfinished(stored: Stored) -> bool:
+    """Whether sound follows the stated end, as when a recorder lost power or passed 4 GB."""
+    head = stored.read(0, 28)
+    size = {b"RIFF": head[4:8], b"RF64": head[20:28], b"BW64": head[20:28]}.get(head[:4])
+    if size is None or head[8:12] != b"WAVE":
+        return False
+    end = 8 + int.from_bytes(size, "little")
+    is_tag = stored.read(end, 16).lstrip(b"\0").upper().startswith(TAGS)
+    return stored.size - end > _WAV_SLACK and not is_tag
+
+
 def ogg_is_unfinished(stored: Stored) -> bool:
     """An Ogg file states no length, but marks its last page."""
     tail = stored.read(max(stored.size - _OGG_PAGE_BYTES, 0), _OGG_PAGE_BYTES)
@@ -78,12 +93,11 @@ def next_ogg_link(stored: Stored, position: int) -> int | None:
 def _claimed(container: InputContainer, stream: av.AudioStream) -> float | None:
     """The track's own length, which in a video may be less than the picture's."""
     whole = container.duration / av.time_base if container.duration else None
-    try:
-        hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))  # Matroska
-        return whole and min(3600 * hours + 60 * minutes + seconds, whole)
-    except (KeyError, ValueError):
-        return (
-            float(stream.duration * stream.time_base)
-            if stream.duration and stream.time_base
-            else whole
-        )
+    if whole and format_of(container) == "matroska":  # states the end, and may not start at 0
+        with suppress(KeyError, ValueError):
+            hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
+            whole = min(3600 * hours + 60 * minutes + seconds, whole)
+        return whole - max(container.start_time or 0, 0) / av.time_base
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    return whole

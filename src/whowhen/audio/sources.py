@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from whowhen.audio.container import HEAD_BYTES
+from whowhen.audio.container import HEAD_BYTES, Interrupt
 from whowhen.errors import InputError, OptionError
 
 Encoded = str | os.PathLike[str] | bytes | IO[bytes]
@@ -90,7 +90,10 @@ class Cursor:
         self._size = stored.size - first if size is None else size
 
     def read(self, count: int) -> bytes:
-        data = self._stored.read(self._first + self._position, count)
+        try:
+            data = self._stored.read(self._first + self._position, count)
+        except KeyboardInterrupt:
+            raise Interrupt from None
         self._position += len(data)
         return data
 

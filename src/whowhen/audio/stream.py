@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from whowhen.frames import Floats
+from whowhen.frames import RATE, Floats
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Audio:
 
     def warn(self, *texts: str) -> None:
         self.warnings.extend([text for text in texts if text not in self.warnings])
+
+    def share(self, samples: float) -> float:
+        """How much of the audio so many samples are, for progress; 0 if its length is unknown."""
+        return min(samples / RATE / self.seconds, 1.0) if self.seconds else 0.0
 
 
 @dataclass(frozen=True)

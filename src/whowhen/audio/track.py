@@ -10,6 +10,7 @@ from av.container import InputContainer
 
 from whowhen.audio.container import format_of
 from whowhen.audio.damage import Damage
+from whowhen.audio.headers import TAGS
 from whowhen.audio.limits import check_shape
 from whowhen.audio.resample import Resampler
 from whowhen.errors import InputError
@@ -22,7 +23,7 @@ _JITTER |= {"flv": 0.1, "mpegts": 0.1, "mpeg": 0.2, "asf": 0.3}
 _LONGEST_GAP = 600.0  # seconds; in a stream of unknown length, a longer jump is a new clock
 _LONGEST_REPEAT = 1.0  # seconds; likewise for a jump back
 _LARGEST_MP3_FRAME = 2_881  # bytes; a larger packet has swallowed something else
-_TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICSBEGIN")  # lie between files that were joined
+_AMR_PAUSE = 6  # bytes; a frame no larger stands for 20 ms in which nobody spoke (RFC 4867)
 _SMALL_TAG = 1_024  # bytes that may lie between two AAC frames
 _RETRIES = 100  # errors in a row after which a container is given up
 _SILENCE_BLOCK = 4 * RATE
@@ -168,9 +169,9 @@ def _decoded(
         try:
             frames = decode(packet) if size <= largest else None
         except av.FFmpegError:
-            frames = None
+            frames = _amr_pause(packet, stream)
         if frames is None:
-            in_tag = in_tag or bytes(packet).lstrip(b"\0").startswith(_TAGS)
+            in_tag = in_tag or bytes(packet).lstrip(b"\0").startswith(TAGS)
             lost += 0 if in_tag else size
             continue
         for frame in frames:
@@ -180,6 +181,16 @@ def _decoded(
     if lost and not any_sound:
         raise InputError(f"{name}: its audio is damaged or encrypted, and none of it decodes")
     damage.unreadable_end |= lost > 0
+
+
+def _amr_pause(packet: "av.Packet[Any]", stream: av.AudioStream) -> list[av.AudioFrame] | None:
+    """Phones send next to nothing during pauses, and FFmpeg 8 takes those frames for errors."""
+    codec = stream.codec_context
+    if not (codec.name.startswith("amr") and 0 < packet.size <= _AMR_PAUSE):
+        return None
+    frame = av.AudioFrame.from_ndarray(np.zeros((1, codec.rate // 50), np.float32), "fltp", "mono")
+    frame.rate, frame.pts = codec.rate, packet.pts
+    return [frame]
 
 
 def _packets(
