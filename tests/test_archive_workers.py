@@ -114,6 +114,12 @@ def test_a_cluster_passes_on_wrong_calls_and_broken_files(cli, cluster, tmp_path
     assert [cli(*call).code, cli(*call, "--set", "colour=red").code] == [1, 2]
 
 
+def test_an_encrypted_address_needs_certificates(cli, cluster, folder):
+    run = cli("diarize", folder, "--cluster", cluster.address.replace("tcp:", "tls:"))
+    assert (run.code, run.err.count("\n")) == (2, 1)
+    assert "needs certificates" in run.err
+
+
 def test_a_cluster_survives_the_death_of_a_worker(cluster, folder, singly, tmp_path):
     reports = diarize_all([folder], tmp_path, cluster=cluster.address, **OPTIONS)
     first = next(reports)

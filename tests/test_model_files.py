@@ -24,6 +24,7 @@ def hub():
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             server.requests.append(self.headers)
+            server.paths.add(self.path)
             if server.content is None:
                 time.sleep(30)
                 return
@@ -41,7 +42,7 @@ def hub():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.block_on_close = [], False
+        server.requests, server.paths, server.block_on_close = [], set(), False
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -53,12 +54,24 @@ def first_run(hub, clips, tmp_path):
     (tmp_path / "clip.wav").write_bytes(clips[0])
     address = f"http://127.0.0.1:{hub.server_port}"
     changes = {"HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path / "cache"), "HF_TOKEN": "mine"}
+    changes["HF_HOME"] = str(tmp_path / "home")
     environment = os.environ | changes | {"NO_PROXY": "127.0.0.1", "HF_HUB_OFFLINE": "0"}
 
-    def run(*options):
-        command = [sys.executable, "-m", "whowhen", "diarize", "clip.wav", "--format", "json"]
+    environment.pop("HF_HUB_DISABLE_TELEMETRY", None)
+
+    def run(*options, **variables):
+        command = [
+            sys.executable,
+            "-m",
+            "whowhen",
+            "diarize",
+            "clip.wav",
+            "--format",
+            "json",
+            *options,
+        ]
         return subprocess.run(
-            [*command, *options], cwd=tmp_path, env=environment, capture_output=True, text=True
+            command, cwd=tmp_path, env=environment | variables, capture_output=True, text=True
         )
 
     return run
@@ -73,6 +86,20 @@ def test_the_model_is_announced_and_downloaded_once_with_no_token(hub, first_run
     assert json.loads(first.stdout)["engine"] == "neural"
     assert (second.stdout, second.stderr, len(hub.requests)) == (first.stdout, "", asked)
     assert not any("Authorization" in headers for headers in hub.requests)
+    assert [path.endswith(SEGMENTATION.file) for path in hub.paths] == [True]
+
+
+def test_offline_mode_asks_nobody(hub, first_run):
+    done = first_run("--engine", "neural", HF_HUB_OFFLINE="1")
+    assert (done.returncode, hub.requests) == (1, [])
+    assert done.stderr.endswith("(HF_HUB_OFFLINE is set)\n")
+
+
+def test_a_cache_that_cannot_be_written_is_named(hub, first_run):
+    hub.content = b"anything"
+    done = first_run(HF_HUB_CACHE="clip.wav/cache")
+    assert (done.returncode, json.loads(done.stdout)["engine"]) == (0, "fast")
+    assert "HF_HOME can name another folder" in done.stderr
 
 
 def test_a_wrong_download_is_refused(hub, first_run):

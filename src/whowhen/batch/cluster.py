@@ -28,7 +28,7 @@ from whowhen.errors import InputError, OptionError, WhowhenError, describe, need
 from whowhen.options import Options
 
 with needs_extra("cluster", "--cluster"):
-    from distributed import Client, KilledWorker, as_completed
+    from distributed import Client, KilledWorker, Security, as_completed
     from distributed.comm.addressing import get_address_host_port
     from distributed.utils import silence_logging_cmgr
 
@@ -47,15 +47,10 @@ class Cluster:
         # Workers outlive a run, and the next one must not get a model or voices from before.
         self._options = pickle.dumps((uuid.uuid4(), with_absolute_paths(options)))
         self._stamped = stamped
-        try:
-            get_address_host_port(address)  # `Client` hangs on a malformed one
-            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except ValueError as error:
-            raise OptionError(f"{address} is not a scheduler's address: {error}") from None
-        except OSError:
-            raise InputError(f"no Dask scheduler answers at {address}") from None
-        if not self._client.nthreads():
-            logging.getLogger("whowhen").info("waiting for a worker to join %s", address)
+        with _in_one_line():
+            self._client = _connected(address)
+            if not self._client.nthreads():
+                logging.getLogger("whowhen").info("waiting for a worker to join %s", address)
 
     def close(self) -> None:
         """Leave the cluster running, but withdraw what is not done."""
@@ -97,6 +92,20 @@ class Cluster:
                 future.release()
                 submit(1)
                 yield task, outcome
+
+
+def _connected(address: str) -> Client:
+    """`Client` hangs on a malformed address or a missing certificate, so look first."""
+    is_encrypted = address.startswith(("tls:", "wss:"))
+    if is_encrypted and not Security().get_connection_args("client")["ssl_context"]:
+        raise OptionError(f"{address} needs certificates: set Dask's distributed.comm.tls")
+    try:
+        get_address_host_port(address)
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except ValueError as error:
+        raise OptionError(f"{address} is not a scheduler's address: {error}") from None
+    except OSError:
+        raise InputError(f"no Dask scheduler answers at {address}") from None
 
 
 @contextmanager

@@ -2,12 +2,16 @@
 
 import hashlib
 import logging
+import os
 import threading
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from whowhen.errors import ModelError, ModelUnavailable
+from whowhen.errors import ModelError, ModelUnavailable, describe
+
+# Else the hub's client makes a request of its own, and reports what else is installed and running.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _ANSWER_SECONDS = 5.0  # how long the hub may stay silent before we do without it
 
@@ -25,8 +29,12 @@ class HubModel:
 
     def find(self, folder: Path | None) -> Path:
         """The verified file. With a `folder`, the network is never used."""
-        if folder is not None:
-            return self._in_folder(Path(folder))
+        try:
+            return self._in_cache() if folder is None else self._in_folder(Path(folder))
+        except OSError as error:  # as in a cache that another user filled
+            raise ModelUnavailable(f"cannot read {self.title} ({describe(error)})") from error
+
+    def _in_cache(self) -> Path:
         from huggingface_hub import try_to_load_from_cache
 
         cached = try_to_load_from_cache(self.repository, self.file, revision=self.revision)
@@ -71,8 +79,7 @@ class HubModel:
                 )
             )
         except Exception as error:  # the hub's client lets its HTTP library's errors through
-            cause = str(error).partition("\n")[0] or "the hub does not answer"
-            raise ModelUnavailable(f"cannot download {self.title} ({cause})") from error
+            raise ModelUnavailable(f"cannot download {self.title} ({cause_of(error)})") from error
 
     def _reach_hub(self) -> None:
         """Fail within seconds; the client retries for minutes, and name look-ups have no limit."""
@@ -89,6 +96,17 @@ class HubModel:
 
         threading.Thread(target=ask, daemon=True).start()
         answer.result(_ANSWER_SECONDS)
+
+
+def cause_of(error: Exception) -> str:
+    """Why a download failed, in a few words."""
+    from huggingface_hub import constants
+
+    if constants.HF_HUB_OFFLINE:
+        return "HF_HUB_OFFLINE is set"
+    if isinstance(error, OSError) and error.filename:
+        return f"{describe(error)}; HF_HOME can name another folder"
+    return str(error).partition("\n")[0] or "the hub does not answer"
 
 
 SEGMENTATION = HubModel(

@@ -14,8 +14,9 @@ import numpy as np
 
 from whowhen.audio.stream import Audio, chunks
 from whowhen.channels.mix import mono, picked
-from whowhen.errors import ModelError, OptionError, describe, needs_extra
+from whowhen.errors import ModelError, OptionError, needs_extra
 from whowhen.frames import HOP, RATE, Floats, mask_of, runs, to_frames
+from whowhen.models.hub import cause_of
 from whowhen.options import Options, Progress
 from whowhen.timeline import Span, Turn, Word
 from whowhen.transcript.tokens import Token, as_words
@@ -150,7 +151,6 @@ def _folder(model: str, models: Path | None) -> str:
     try:
         return str(download_model(model, use_auth_token=False))
     except Exception as error:  # the hub's client lets its HTTP library's errors through
-        cause = describe(error).partition("\n")[0]
         raise ModelError(
-            f"cannot download the speech recognition model {model} ({cause})"
+            f"cannot download the speech recognition model {model} ({cause_of(error)})"
         ) from error
