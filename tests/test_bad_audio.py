@@ -2,16 +2,17 @@ import contextlib
 import re
 import socket
 import struct
+from itertools import islice
 
 import numpy as np
 import pytest
 from media import RATE, at_rate, babble, decoded, encode, located, wav
 
 from whowhen.audio import limits
-from whowhen.audio.damage import clock
 from whowhen.audio.decode import open_audio
 from whowhen.audio.live import live_blocks
 from whowhen.errors import InputError
+from whowhen.formats.fields import short_clock
 
 SOUND = babble(20)
 KINDS = {
@@ -196,6 +197,13 @@ def test_too_long_a_file_is_refused_before_it_is_decoded(tmp_path):
         open_audio(tmp_path / "long.wav")
 
 
+@pytest.mark.parametrize(("container", "codec"), [("matroska", "flac"), ("ogg", "libopus")])
+def test_a_pause_past_the_limit_is_refused_before_it_is_filled(container, codec):
+    data = encode(SOUND[: 4 * RATE], container, codec, stamp=lambda t: t + 26 * 3600 * (t > 2))
+    with pytest.raises(InputError, match="longer than the limit"):
+        list(islice(open_audio(data).blocks(), 10))
+
+
 def test_a_file_that_hides_its_length_is_refused_at_the_limit(monkeypatch):
     monkeypatch.setattr(limits, "MOST_HOURS", 1 / 3600)
     audio = open_audio(encode(SOUND[: 2 * RATE], "webm", "libopus", options={"live": "1"}))
@@ -219,10 +227,12 @@ def test_arrays_past_the_limits(source, rate, message):
         open_audio(source, rate=rate)
 
 
-def test_clock():
-    assert [clock(t) for t in (0, 59.96, 62.34, 3725)] == [
+def test_short_clock():
+    times = (0, 59.96, 62.34, 3725)
+    assert [short_clock(t, tenths=True) for t in times] == [
         "0:00.0",
         "1:00.0",
         "1:02.3",
         "1:02:05.0",
     ]
+    assert [short_clock(t) for t in times] == ["0:00", "1:00", "1:02", "1:02:05"]

@@ -213,6 +213,29 @@ def test_too_many_turns_are_refused(format, monkeypatch):
         reread(replace(TALK, turns=(*TALK.turns, Turn(9, 10, "Bo"))), format)
 
 
+def test_too_many_turns_in_json_are_refused_before_it_is_parsed(monkeypatch):
+    monkeypatch.setattr(fields, "MAX_TURNS", 2)
+    with pytest.raises(InputError, match="limited to 2 turns"):
+        parse(b'{"turns": [' + b'{"start": 1}, ' * 3, "x.json")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
+def test_a_pipe_is_held_to_the_limit_on_size(monkeypatch):
+    monkeypatch.setattr("whowhen.formats.disk.MAX_BYTES", 100)
+    reader, writer = os.pipe()  # stays open, as if there were no end
+    with os.fdopen(reader, "rb"), os.fdopen(writer, "wb", buffering=0) as pipe:
+        pipe.write(bytes(101))
+        with pytest.raises(InputError, match="text files are limited"):
+            whowhen.load(f"/dev/fd/{reader}")
+
+
+@pytest.mark.parametrize("stem", ["Recording at 9.30\u202fAM", "\u4f1a\u8b70\u3000\u4e00"])
+def test_convert_takes_the_spaces_that_macos_and_japanese_put_in_names(cli, tmp_path, stem):
+    whowhen.save(replace(TALK, recording=stem), tmp_path / "talk.json")
+    assert cli("convert", tmp_path / "talk.json", "-o", f"{tmp_path}/out/").code == 0
+    assert (tmp_path / "out" / f"{stem}.rttm").exists()
+
+
 def test_load_needs_to_know_which_of_several_recordings(tmp_path):
     path = tmp_path / "all.rttm"
     path.write_bytes(render(TALK, "rttm") + render(replace(TALK, recording="b c"), "rttm"))

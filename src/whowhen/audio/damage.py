@@ -1,17 +1,14 @@
 """What is missing from a recording, and the warnings that say so."""
 
 from dataclasses import dataclass, field
+from functools import partial
+
+from whowhen.formats.fields import short_clock
 
 _PLACES_NAMED = 3
 _SAME_PLACE = 1.0  # seconds between losses that are reported as one
 _SHORTFALL = 0.25  # seconds by which codec padding can make a header overstate
-
-
-def clock(seconds: float) -> str:
-    """A time as a player shows it."""
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    hours = f"{minutes // 60}:{minutes % 60:02d}" if minutes >= 60 else minutes
-    return f"{hours}:{tenths / 10:04.1f}"
+_time = partial(short_clock, tenths=True)
 
 
 @dataclass
@@ -34,18 +31,18 @@ class Damage:
     def warnings(self, decoded: float, promised: float | None = None) -> list[str]:
         found = []
         if self.gaps:
-            places = ", ".join(clock(time) for time, _ in self.gaps[:_PLACES_NAMED])
+            places = ", ".join(_time(time) for time, _ in self.gaps[:_PLACES_NAMED])
             if len(self.gaps) > _PLACES_NAMED:
                 places += f" and {len(self.gaps) - _PLACES_NAMED} more"
             lost = sum(seconds for _, seconds in self.gaps)
             found.append(f"{lost:.2f} s are damaged or missing at {places}; taken as silence")
         if promised and promised - decoded > _SHORTFALL:
             found.append(
-                f"cut short at {clock(decoded)}: {promised - decoded:.1f} s of the "
-                f"{clock(promised)} in its header are missing"
+                f"cut short at {_time(decoded)}: {promised - decoded:.1f} s of the "
+                f"{_time(promised)} in its header are missing"
             )
         elif self.unreadable_end or self.stuck_at is not None:
-            found.append(f"cut short at {clock(decoded)}: an unknown length after that is missing")
+            found.append(f"cut short at {_time(decoded)}: an unknown length after that is missing")
         if self.replaced:
             found.append(f"{self.replaced} samples are NaN or infinite; taken as silence")
         return found

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from whowhen.audio.container import format_of
 from whowhen.audio.damage import Damage
 from whowhen.audio.headers import TAGS
-from whowhen.audio.limits import check_shape
+from whowhen.audio.limits import check_length, check_shape
 from whowhen.audio.resample import Resampler
 from whowhen.errors import InputError
 from whowhen.frames import RATE, Floats
@@ -48,6 +48,8 @@ def decode_track(
         form = now
         if isinstance(piece, float):
             seconds += piece
+            if piece > _LONGEST_GAP:  # before hours of silence are made; a live stream has none
+                check_length(name, seconds)
         else:
             check_shape(name, piece.layout.nb_channels, piece.rate)
             resampler = resampler or Resampler(piece.rate)

@@ -87,10 +87,12 @@ def _files(
     results: Sequence[Diarization], folder: Path, formats: Sequence[str]
 ) -> dict[Path, Diarization]:
     """Ids come from inside a file, so one must not lead out of the folder."""
+    from whowhen.formats.fields import one_line
+
     files: dict[Path, Diarization] = {}
     for each in results:
         path = Path(each.recording)
-        if path.anchor or ".." in path.parts or not each.recording.isprintable():
+        if path.anchor or ".." in path.parts or one_line(each.recording) != each.recording:
             raise InputError(f"the id {each.recording!r} cannot be a file's name: give -o FILE")
         files |= {folder / f"{each.recording}.{format}": each for format in formats}
     return files

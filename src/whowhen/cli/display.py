@@ -9,9 +9,9 @@ from itertools import cycle
 
 import numpy as np
 
-from whowhen.audio.damage import clock
 from whowhen.batch.report import Report
 from whowhen.cli.main import printable
+from whowhen.formats.fields import short_clock
 from whowhen.formats.palette import COLOURS
 from whowhen.options import Progress
 from whowhen.timeline import Diarization
@@ -66,14 +66,14 @@ def show_timeline(result: Diarization) -> None:
     duration = result.duration or max((turn.end for turn in result.turns), default=0)
     heard = _counted(len(talk), "speaker") if talk else "no speech"
     console.print(
-        Text.assemble((printable(result.recording), "bold"), f"  {_clock(duration)}, {heard}")
+        Text.assemble((printable(result.recording), "bold"), f"  {short_clock(duration)}, {heard}")
     )
     if not talk:
         return
     longest = set(sorted(talk, key=lambda name: -talk[name])[:MOST_LANES])
     labels = {name: Text(printable(name)) for name in talk if name in longest}
     name_width = min(max(label.cell_len for label in labels.values()), NAME_WIDTH)
-    time_width, total = len(_clock(duration)), sum(talk.values())
+    time_width, total = len(short_clock(duration)), sum(talk.values())
     width = max(console.width - name_width - time_width - len("   100% "), 10)
     levels = ASCII_LEVELS if console.options.ascii_only else LEVELS
     for (name, line), colour in zip(labels.items(), cycle(COLOURS)):
@@ -83,12 +83,14 @@ def show_timeline(result: Diarization) -> None:
         for share in _coverage(result, name, np.linspace(0, duration, width + 1)):
             level = int(np.ceil(share * (len(levels) - 1)))
             line.append(levels[level], colour if level else "dim")
-        line.append(f" {_clock(talk[name]):>{time_width}} {talk[name] / total:>4.0%}")
+        line.append(f" {short_clock(talk[name]):>{time_width}} {talk[name] / total:>4.0%}")
         console.print(line, no_wrap=True)
-    axis = "0:00" + _clock(duration).rjust(width - len("0:00"))
+    axis = "0:00" + short_clock(duration).rjust(width - len("0:00"))
     console.print(" " * (name_width + 1) + axis, style="dim")
     if others := [seconds for name, seconds in talk.items() if name not in longest]:
-        console.print(f"and {len(others)} more, who spoke for {_clock(sum(others))}", style="dim")
+        console.print(
+            f"and {len(others)} more, who spoke for {short_clock(sum(others))}", style="dim"
+        )
 
 
 def show_summary(reports: Sequence[Report]) -> None:
@@ -98,7 +100,7 @@ def show_summary(reports: Sequence[Report]) -> None:
         (
             printable(report.recording),
             report.state,
-            "" if report.duration is None else _clock(report.duration),
+            "" if report.duration is None else short_clock(report.duration),
             "" if report.speakers is None else str(report.speakers),
             report.engine or "",
             printable(report.failure or "; ".join(report.warnings)),
@@ -110,13 +112,9 @@ def show_summary(reports: Sequence[Report]) -> None:
     states = ", ".join(
         f"{n} {state}" for state, n in sorted(Counter(r.state for r in reports).items())
     )
-    audio = _clock(sum(report.duration or 0 for report in reports))
+    audio = short_clock(sum(report.duration or 0 for report in reports))
     total = f"{_counted(len(reports), 'recording')}, {audio}: {states}"
     print(*(layout.format(*row).rstrip() for row in rows), total, sep="\n", file=sys.stderr)
-
-
-def _clock(seconds: float) -> str:
-    return clock(round(seconds)).removesuffix(".0")
 
 
 def _coverage(result: Diarization, speaker: str, edges: np.ndarray) -> np.ndarray:

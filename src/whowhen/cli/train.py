@@ -39,6 +39,7 @@ def train(
     components
         Gaussians in each model.
     """
+    from whowhen.batch.archive import refuse_overwriting
     from whowhen.cli.display import progress_bar
     from whowhen.formats.training_list import read_training_list
     from whowhen.models.gmm_set import GENDERS, MOST_COMPONENTS, load_gmms, save_gmms
@@ -49,9 +50,7 @@ def train(
     if output.is_dir():
         raise OptionError(f"{output} is a folder: name the file to write")
     examples = read_training_list(listing)
-    inputs = [listing, *(example.path for example in examples if example.label)]
-    if output.exists() and any(map(output.samefile, inputs)):
-        raise OptionError(f"{output} is one of the inputs, and would be overwritten")
+    refuse_overwriting([output], [listing, *(example.path for example in examples)])
     if skipped := [example.path for example in examples if not example.label]:
         _log.warning("rows with no label are left out: %d, from %s on", len(skipped), skipped[0])
     with progress_bar() as progress:

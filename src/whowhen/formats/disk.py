@@ -14,11 +14,14 @@ MAX_BYTES = 500_000_000  # several times the largest file of a million turns
 def read_bytes(path: Path) -> bytes:
     """The content of a result, a transcript or another text file."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: text files are limited to {MAX_BYTES // 10**6} MB")
-        return path.read_bytes()
+        if (size := path.stat().st_size) <= MAX_BYTES:
+            with path.open("rb") as file:
+                content = file.read(-1 if size else MAX_BYTES + 1)  # a pipe states no size
+            if len(content) <= MAX_BYTES:
+                return content
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+    raise InputError(f"{path}: text files are limited to {MAX_BYTES // 10**6} MB")
 
 
 def decode(content: bytes, errors: str = "strict") -> str:

@@ -63,6 +63,12 @@ def clock(time: float, decimal_mark: str | None = None) -> str:
     return f"{shown}{decimal_mark}{thousandths:03d}" if decimal_mark else shown
 
 
+def short_clock(time: float, *, tenths: bool = False) -> str:
+    """The nearest time as a player shows it: `2:03`, `1:02:03` or `2:03.4`."""
+    shown = clock(round(time, 1), ".")[:-2] if tenths else clock(round(time))
+    return shown.removeprefix("00:").removeprefix("0")
+
+
 def clock_seconds(text: str, name: str) -> float:
     """A time written as seconds, `mm:ss` or `hh:mm:ss`, with a decimal point or comma."""
     parts = re.fullmatch(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d+)?)", text)

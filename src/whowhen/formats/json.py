@@ -58,6 +58,8 @@ def render(result: Diarization) -> str:
 
 def parse(text: str) -> list[Diarization]:
     """The file's one recording. Only `turns` is required, and unknown members are ignored."""
+    # Parsing takes many times a file's size, so count first. Words and sounds have starts too.
+    check_turn_count(text.count('"start"') - text.count('"text"') - text.count('"kind"'))
     document = parse_document(text)
     if not isinstance(document, dict) or "turns" not in document:
         raise InputError('not a whowhen result: it has no "turns"')

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html import escape
 from itertools import cycle
 
-from whowhen.formats.fields import clock, one_line
+from whowhen.formats.fields import one_line, short_clock
 from whowhen.formats.palette import COLOURS
 from whowhen.timeline import Diarization, Turn
 
@@ -48,7 +48,7 @@ def render(result: Diarization) -> str:
             f'<path fill="{colour}" d="{"".join(bars)}"/>',
             f'<text x="16" y="{top + 17}">{escape(one_line(shown))}</text>',
             f'<text x="{_WIDTH - 16}" y="{top + 17}" text-anchor="end" fill="#5b6675">'
-            f"{_short_clock(seconds)} \u00b7 {share:.0%}</text></g>",
+            f"{short_clock(seconds)} \u00b7 {share:.0%}</text></g>",
         ]
     if not talk:
         parts.append(f'<text x="16" y="{_TOP + 17}" fill="#5b6675">No speech</text>')
@@ -62,7 +62,7 @@ def _axis(length: float, scale: float, bottom: int) -> Iterator[str]:
         yield f'<path d="M{x} {_TOP}V{bottom + 4}" stroke="#e3e7ed"/>'
         yield (
             f'<text x="{x}" y="{bottom + 19}" text-anchor="middle" font-size="11" fill="#5b6675">'
-            f"{_short_clock(time)}</text>"
+            f"{short_clock(time)}</text>"
         )
 
 
@@ -77,7 +77,3 @@ def _bars(turns: list[Turn], scale: float) -> list[list[float]]:
         else:
             bars.append([left, right])
     return bars
-
-
-def _short_clock(time: float) -> str:
-    return clock(time).removeprefix("00:").removeprefix("0")

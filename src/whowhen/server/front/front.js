@@ -41,7 +41,7 @@ async function download(id, name) {
   link.href = URL.createObjectURL(content);
   link.download = `${name.replace(/\.[^.]*$/, "")}.${format}`;
   link.click();
-  URL.revokeObjectURL(link.href);
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000); // a browser may read it later
 }
 
 async function follow(job, signal) {
