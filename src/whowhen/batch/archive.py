@@ -1,7 +1,7 @@
 """Diarizing any number of recordings: what is left to do, where, and what becomes of it."""
 
 from collections import deque
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,7 @@ from whowhen.batch.task import Outcome, Runner, Task, failure
 from whowhen.errors import InputError, OptionError, describe
 from whowhen.formats import format_named
 from whowhen.options import Progress, SpeakerCount, Speakers
+from whowhen.overwriting import refuse_overwriting
 from whowhen.transcript import load_transcript
 from whowhen.voices import Links
 
@@ -69,22 +70,6 @@ def diarize_all(
         ended = _run(tasks, runner, meter, in_order=link or not output)
         for task, outcome in stack.enter_context(closing(ended)):
             yield _conclude(task, outcome, ledger, links)
-
-
-def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
-    """Raise if an output is one of the inputs, under whatever name or link."""
-    read = {_identity(path) for path in inputs if path} - {None}
-    for output in outputs:
-        if _identity(output) in read:
-            raise OptionError(f"{output} is an input, so it cannot be the output")
-
-
-def _identity(path: str | Path) -> tuple[int, int] | None:
-    try:
-        status = Path(path).stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
 
 
 def _tasks(

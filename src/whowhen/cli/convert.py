@@ -36,9 +36,9 @@ def convert(
     rename
         LABEL=NAME. Can be repeated; labels that get one name become one speaker.
     """
-    from whowhen.batch.archive import refuse_overwriting
     from whowhen.cli.destination import Destination
     from whowhen.formats import load_all, save
+    from whowhen.overwriting import refuse_overwriting
     from whowhen.transcript import with_words
 
     results = [replace(each, recording=id) for id, each in load_all(result).items()]

@@ -97,10 +97,10 @@ def diarize(
         The address of a Dask scheduler, whose workers then do the work.
     """
     from whowhen.batch import diarize_all
-    from whowhen.batch.archive import refuse_overwriting
     from whowhen.batch.choices import channels_from, settings_from, speaker_bounds
     from whowhen.cli import display
     from whowhen.cli.destination import Destination
+    from whowhen.overwriting import refuse_overwriting
 
     model = whisper_model(transcribe)
     if not inputs:

@@ -51,11 +51,11 @@ def review(
         KEY=VALUE, an engine's own setting. Can be repeated.
     """
     import whowhen
-    from whowhen.batch.archive import refuse_overwriting
     from whowhen.batch.choices import settings_from
     from whowhen.batch.regions import Regions
     from whowhen.cli.display import progress_bar
     from whowhen.formats import write_atomically
+    from whowhen.overwriting import refuse_overwriting
     from whowhen.review import review_page
     from whowhen.transcript import load_transcript
 

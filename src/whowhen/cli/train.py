@@ -39,11 +39,11 @@ def train(
     components
         Gaussians in each model.
     """
-    from whowhen.batch.archive import refuse_overwriting
     from whowhen.cli.display import progress_bar
     from whowhen.formats.training_list import read_training_list
     from whowhen.models.gmm_set import GENDERS, MOST_COMPONENTS, load_gmms, save_gmms
     from whowhen.models.gmm_training import FRAMES_PER_COMPONENT, train_gmms
+    from whowhen.overwriting import refuse_overwriting
 
     if not 1 <= components <= MOST_COMPONENTS:
         raise OptionError(f"components must be from 1 to {MOST_COMPONENTS}, not {components}")
