@@ -9,6 +9,7 @@ from whowhen.audio.stream import Audio
 from whowhen.features import formants, pitch
 from whowhen.features.cepstra import BANDS, cepstra_of, framewise
 from whowhen.features.filterbank import filterbank
+from whowhen.features.pile import Pile
 from whowhen.frames import HOP, RATE, Floats
 
 CEPSTRA = 19
@@ -67,12 +68,11 @@ def analyse(
     progress: Callable[[float], None] = lambda done: None,
 ) -> Analysis:
     """Without `prosody`, pitch, harmonicity and formants are left undefined."""
-    tables, seconds = [np.zeros((0, _COLUMNS), np.float32)], 0.0
+    tables, read = Pile(np.zeros((0, _COLUMNS), np.float32)), 0
     for table, read in framewise(audio, lambda chunk: _measure(chunk, prosody), _WIDEST, threads):
-        tables.append(table)
-        seconds = read / RATE
-        progress(min(seconds / audio.seconds, 1) if audio.seconds else 0)
-    return Analysis(np.concatenate(tables), seconds)
+        tables.add(table)
+        progress(audio.share(read))
+    return Analysis(tables.whole(), read / RATE)
 
 
 def _measure(samples: Floats, prosody: bool) -> Floats:

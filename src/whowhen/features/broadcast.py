@@ -8,6 +8,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from whowhen.audio.stream import Audio
 from whowhen.features.cepstra import BANDS, cepstra_of, framewise, with_deltas
 from whowhen.features.filterbank import HAMMING, filterbank
+from whowhen.features.pile import Pile
 from whowhen.frames import RATE, Floats, Mask
 
 CEPSTRA = 12
@@ -30,12 +31,11 @@ def read_log_mel(
     audio: Audio, threads: int = 1, progress: Callable[[float], None] = lambda done: None
 ) -> tuple[Floats, float]:
     """`log_mel` of a whole recording, and its duration in seconds."""
-    parts, seconds = [np.zeros((0, BANDS), np.float32)], 0.0
+    parts, read = Pile(np.zeros((0, BANDS), np.float32)), 0
     for part, read in framewise(audio, log_mel, len(HAMMING), threads):
-        parts.append(part)
-        seconds = read / RATE
-        progress(min(seconds / audio.seconds, 1) if audio.seconds else 0)
-    return np.concatenate(parts), seconds
+        parts.add(part)
+        progress(audio.share(read))
+    return parts.whole(), read / RATE
 
 
 def static_features(mel: Floats, *, telephone: bool = False) -> Floats:

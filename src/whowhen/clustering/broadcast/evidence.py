@@ -16,7 +16,7 @@ from whowhen.frames import FRAME_RATE, Floats, Ints, mask_of
 from whowhen.models.adaptation import RELEVANCE, adapted
 from whowhen.models.gmm import Gmm, posteriors
 
-_PIECES_AT_ONCE = 1000
+_FRAMES_AT_ONCE = 20_000
 _SAMPLE = 30_000  # frames that describe the recording as a whole
 
 
@@ -38,8 +38,9 @@ def gather(
     ubm = adapted(Gmm(ubm.weights, ubm.means + shift, ubm.variances), sample, means_only=False)
     evidence = np.empty((len(pieces), len(ubm), features.shape[1]), np.float32)
     offsets = np.arange(np.diff(pieces).max())
-    for first in range(0, len(pieces), _PIECES_AT_ONCE):
-        batch = slice(first, first + _PIECES_AT_ONCE)
+    at_once = _FRAMES_AT_ONCE // len(offsets) + 1
+    for first in range(0, len(pieces), at_once):
+        batch = slice(first, first + at_once)
         some, out = pieces[batch], evidence[batch]
         places = np.minimum(some[:, :1] + offsets, len(features) - 1)
         used = heard[places] & (offsets < np.diff(some))
