@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from whowhen.clustering.greedy import renumbered
 from whowhen.frames import Floats, Ints
@@ -28,7 +29,9 @@ def merge_costs(row: Floats, others: Floats, beta: float) -> Floats:
 
     This equals (pᵢ + pⱼ)·[JS(p(y|i), p(y|j)) - H(π)/β], with π their shares of pᵢ + pⱼ.
     """
-    costs: Floats = _cost(others + row, beta) - _cost(others, beta) - _cost(row, beta)
+    used = np.flatnonzero(row)  # a piece has few of the variables, and the others cancel out
+    masses = _mixing(row.sum(), others @ np.ones_like(row))
+    costs: Floats = (1 - 1 / beta) * masses - _mixing(row[used], others[:, used]).sum(axis=1)
     return costs
 
 
@@ -95,7 +98,8 @@ def sequential(
     """Take each row out and put it back where that costs least, until none moves."""
     labels = labels.copy()
     for sweep in range(_MOST_SWEEPS):
-        clusters, sizes, before = summed(joint, labels), np.bincount(labels), labels.copy()
+        clusters = np.asfortranarray(summed(joint, labels))  # `merge_costs` picks columns
+        sizes, before = np.bincount(labels), labels.copy()
         for index, row in enumerate(joint):
             if sizes[old := labels[index]] > 1:
                 clusters[old] = np.maximum(clusters[old] - row, 0)
@@ -111,9 +115,17 @@ def sequential(
 
 def summed(joint: Floats, labels: Ints) -> Floats:
     """Rows p(c, y) for the labels from 0 to the highest."""
-    clusters = np.zeros((labels.max() + 1, joint.shape[1]), joint.dtype)
-    np.add.at(clusters, labels, joint)
+    members = csr_array((np.ones(len(labels), joint.dtype), (labels, np.arange(len(labels)))))
+    clusters: Floats = members @ joint
     return clusters
+
+
+def _mixing(first: Floats, second: Floats) -> Floats:
+    """What the sum of p·ln p gains when two masses become one."""
+    both = first + second
+    gain: Floats = both * np.log(both + _TINY) - second * np.log(second + _TINY)
+    gain -= first * np.log(first + _TINY)
+    return gain
 
 
 def _cost(rows: Floats, beta: float) -> Floats:

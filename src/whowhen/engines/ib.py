@@ -31,6 +31,7 @@ from whowhen.timeline import Diarization
 _PIECE = 125  # frames at least, and so 2.5 s at most
 _USUAL_MOST = 10  # clusters, as in IBDiarization
 _SECONDS_PER_CLUSTER = 25  # of speech, where that allows more
+_MERGES_SHOWN = 20  # in the history
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ class Bottleneck:
         most = max(_USUAL_MOST, lengths.sum() // FRAME_RATE // _SECONDS_PER_CLUSTER, count.fewest)
         most = most if settings.confirm else count.most or most
         merges = bottleneck.partitions(joint, settings.beta, job.stage("merging", 0.8, 0.9))
-        for labels in bottleneck.selected(joint, merges, settings.nmi, count.fewest, most):
+        selected = bottleneck.selected(joint, merges, settings.nmi, count.fewest, most)
+        for labels in selected[-_MERGES_SHOWN:]:
             yield np.repeat(labels, lengths)
         labels = bottleneck.sequential(joint, labels, settings.beta, job.stage("sorting", 0.9, 1))
         yield np.repeat(labels, lengths)
