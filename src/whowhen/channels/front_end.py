@@ -91,7 +91,7 @@ def _reporting(audio: Audio, progress: Progress) -> Audio:
     def blocks() -> Iterator[Floats]:
         read = 0
         for block in audio.blocks():
-            progress("channels", min(read / RATE / audio.seconds, 1) if audio.seconds else 0)
+            progress("channels", audio.share(read))
             read += block.shape[1]
             yield block
 

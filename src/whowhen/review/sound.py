@@ -32,7 +32,7 @@ def waveform(audio: Audio, progress: Progress) -> Waveform:
     for chunk in chunks(audio, _CHUNK):
         parts.append(np.maximum.reduceat(np.abs(chunk.samples[0]), np.arange(0, chunk.length, HOP)))
         samples += chunk.length
-        progress("drawing the waveform", min(samples / RATE / (audio.seconds or np.inf), 1.0))
+        progress("drawing the waveform", audio.share(samples))
     peaks = np.concatenate(parts)
     loud = float(np.percentile(peaks[peaks > 0], _LOUD)) if peaks.any() else 1.0
     heights = np.minimum(peaks / loud, 1) ** 0.7  # lifts quiet speakers into view
@@ -47,7 +47,8 @@ def compressed(audio: Audio, outline: Waveform, progress: Progress) -> bytes:
     with av.open(file, "w", "webm", options={"fflags": "bitexact"}) as container:
         # Level 3 of 10 takes a third of the time, and speech sounds much the same.
         stream = container.add_stream("libopus", RATE, {"compression_level": "3"}, layout="mono")
-        stream.bit_rate = _BITS_WHEN_LONG if outline.seconds > _LONG_SECONDS else _BITS_PER_SECOND
+        is_long = outline.seconds > _LONG_SECONDS
+        stream.codec_context.bit_rate = _BITS_WHEN_LONG if is_long else _BITS_PER_SECOND
         for chunk in chunks(audio, _CHUNK):
             samples = np.clip(chunk.samples * outline.gain, -1, 1).astype(np.float32)
             frame = av.AudioFrame.from_ndarray(samples, format="flt", layout="mono")
