@@ -1,4 +1,4 @@
-"""The shipped networks. Each reads an 80-band filterbank and gives one row per four frames."""
+"""The shipped networks. Each reads an 80-band filterbank."""
 
 import torch
 from torch import Tensor, nn
@@ -7,6 +7,7 @@ from torch.nn import functional
 BANDS = 80
 STRIDE = 4
 VOICEPRINT_SIZE = 160
+EXCERPT_SIZE = 192
 
 
 def level_free(filterbank: Tensor) -> Tensor:
@@ -69,6 +70,64 @@ class VoiceprintNetwork(nn.Module):
     def forward(self, filterbank: Tensor) -> tuple[Tensor, Tensor]:
         features, weights = self.trunk(filterbank)
         return self.out(features) * weights, weights
+
+
+class Filters(nn.Module):
+    """A 3 by 3 convolution over time and frequency, kept as the matrix that Muon needs."""
+
+    def __init__(self, inputs: int, outputs: int, stride: tuple[int, int] = (1, 1)) -> None:
+        super().__init__()
+        self.stride = stride
+        self.linear = nn.Linear(9 * inputs, outputs, bias=False)
+        self.norm = nn.BatchNorm2d(outputs)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        kernels = self.linear.weight.unflatten(1, (3, 3, -1)).permute(0, 3, 1, 2)
+        out: Tensor = self.norm(
+            functional.conv2d(planes, kernels, self.linear.bias, self.stride, 1)
+        )
+        return out
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.branch = nn.Sequential(Filters(width, width), nn.ReLU(), Filters(width, width))
+
+    def forward(self, planes: Tensor) -> Tensor:
+        planes = functional.relu(planes)
+        return functional.relu(planes + self.branch(planes))
+
+
+class ExcerptNetwork(nn.Module):
+    """One voiceprint for an excerpt of one speaker, from a filterbank without its mean.
+
+    All its filters are shared across frequency, which leaves too few weights to learn the training
+    speakers by heart. That costs more per second of sound than the rows of `VoiceprintNetwork`.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.patches = nn.Conv2d(1, 32, 6, (STRIDE, 2), (1, 2))
+        self.place = nn.Parameter(torch.zeros(32, 1, BANDS // 2))  # tells the filters the band
+        self.planes = nn.Sequential(
+            Residual(32),
+            Filters(32, 64, (1, 2)),
+            Residual(64),
+            Filters(64, 128, (2, 2)),
+            Residual(128),
+        )
+        self.norm = nn.BatchNorm1d(2 * 128 * BANDS // 8)
+        self.out = nn.Linear(self.norm.num_features, EXCERPT_SIZE)
+
+    def forward(self, filterbank: Tensor) -> Tensor:
+        patches = self.patches(filterbank[:, None] / 2)
+        patches = (patches + self.place.to(patches)).contiguous(memory_format=torch.channels_last)
+        planes = self.planes(patches).float()
+        mean = planes.mean(2)
+        spread = ((planes * planes).mean(2) - mean * mean).clamp(min=1e-4).sqrt()
+        voiceprints: Tensor = self.out(self.norm(torch.cat([mean, spread], 1).flatten(1)))
+        return voiceprints
 
 
 class SpeechNetwork(nn.Module):
