@@ -5,6 +5,7 @@ import pytest
 from media import RATE, decoded
 
 import whowhen
+from whowhen.engines import ib
 from whowhen.errors import OptionError
 
 HISS = np.random.default_rng(0).normal(0, 0.02, 20 * RATE)
@@ -26,6 +27,16 @@ def test_uvigo_reports_genders_and_sounds(samples):
     assert result.sounds[-1].kind == "noise"
     spoken = sum(sound.end - sound.start for sound in result.sounds if sound.kind == "speech")
     assert spoken == pytest.approx(sum(result.speakers.values()))
+
+
+def test_ib_keeps_clusters_to_spare_in_a_long_recording(samples, monkeypatch):
+    def found():
+        return len(whowhen.diarize(samples, RATE, engine="ib", settings={"nmi": 0.01}).speakers)
+
+    assert found() == 2
+    monkeypatch.setattr(ib, "_LONG_SECONDS", 30)
+    monkeypatch.setattr(ib, "_LONGEST_MEAN_SECONDS", 10)
+    assert found() == 3
 
 
 @pytest.mark.parametrize("strategy", ["poisson", "adaptive", "low-bic"])

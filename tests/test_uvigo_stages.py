@@ -5,7 +5,7 @@ import pytest
 from scipy.cluster import hierarchy
 from scipy.stats import norm
 
-from whowhen.clustering.broadcast import changes, evidence, stopping, tree
+from whowhen.clustering.broadcast import changes, evidence, refinement, stopping, tree
 from whowhen.clustering.broadcast.false_alarms import Adaptive, LowBic, Poisson, Strategy
 from whowhen.clustering.broadcast.segments import divided, segment
 from whowhen.frames import windows_of
@@ -126,6 +126,42 @@ def test_clusters_held_apart_merge_only_when_the_count_forces_it():
     assert free[0] != free[1]
     assert free.max() == 1
     assert not stopping.merged(seen, ubm, SpeakerCount(1, 1), stopping.PENALTY, apart=apart).any()
+
+
+def shaded(speakers, shades, frames):
+    """The evidence of turns in which each voice has one of several slightly different shades."""
+    turns = []
+    for number, (speaker, shade) in enumerate(zip(speakers, shades, strict=True)):
+        turn = talk([speaker], frames, seed=number)
+        sounds = ((turn[:, None, 1:] - SOUNDS) ** 2).sum(axis=2).argmin(axis=1)
+        turn[:, 1:] += np.random.default_rng([speaker, shade]).normal(0, 0.18, SOUNDS.shape)[sounds]
+        turns.append(turn)
+    return gathered(np.concatenate(turns), 25)[1:]
+
+
+def test_evidence_beyond_the_most_frames_changes_no_merge():
+    seen, ubm = shaded([0, 0, 1, 1], [0, 1, 0, 1], 2000)
+    clusters = evidence.pooled(seen, np.arange(len(seen)) // 80)
+
+    def groups(times, **bound):
+        found = stopping.merged(times * clusters, ubm, SpeakerCount(), stopping.PENALTY, **bound)
+        return found.tolist()
+
+    assert groups(100) == [0, 1, 2, 3]
+    assert groups(100, most_frames=2000) == groups(1) == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(("count", "expected"), [(SpeakerCount(), 2), (SpeakerCount(4, 4), 4)])
+def test_voices_that_talk_for_very_long_are_not_split_into_shades(monkeypatch, count, expected):
+    speakers, shades = np.arange(160) % 2, np.arange(160) // 2 % 2
+    seen, ubm = shaded(speakers, shades, 500)
+    start = np.repeat(2 * speakers + shades, 20)
+    assert refinement.refine(seen, start, ubm, count, stopping.PENALTY).max() > 1
+    for name, value in {"_SECTION": 320, "_TALKATIVE": 100, "AMPLE_FRAMES": 2000}.items():
+        monkeypatch.setattr(refinement, name, value)
+    labels = refinement.refine(seen, start, ubm, count, stopping.PENALTY)
+    assert labels.max() + 1 == expected
+    assert expected > 2 or same_grouping(labels[10::20], speakers)
 
 
 def segments_of(truth, strategy, *, penalty=1.0, seed=0):

@@ -31,6 +31,7 @@ from whowhen.timeline import Diarization
 _PIECE = 125  # frames at least, and so 2.5 s at most
 _USUAL_MOST = 10  # clusters, as in IBDiarization
 _SECONDS_PER_CLUSTER = 25  # of speech, where that allows more
+_LONG_SECONDS, _LONGEST_MEAN_SECONDS = 600, 60  # of speech: in all, and then for each cluster
 _MERGES_SHOWN = 20  # in the history
 
 
@@ -86,10 +87,14 @@ class Bottleneck:
             relevance = sparse.hstack([(1 - weight) * relevance, weight * spatial], format="csr")
         joint = joint_distribution(relevance, np.repeat(np.arange(len(pieces)), lengths))
 
-        most = max(_USUAL_MOST, lengths.sum() // FRAME_RATE // _SECONDS_PER_CLUSTER, count.fewest)
+        seconds, fewest = lengths.sum() // FRAME_RATE, count.fewest
+        if settings.confirm and seconds > _LONG_SECONDS:
+            # NMI may be reached by telling the rooms apart, and confirmation only merges.
+            fewest = max(fewest, seconds // _LONGEST_MEAN_SECONDS)
+        most = max(_USUAL_MOST, seconds // _SECONDS_PER_CLUSTER, fewest)
         most = most if settings.confirm else count.most or most
         merges = bottleneck.partitions(joint, settings.beta, job.stage("merging", 0.8, 0.9))
-        selected = bottleneck.selected(joint, merges, settings.nmi, count.fewest, most)
+        selected = bottleneck.selected(joint, merges, settings.nmi, fewest, most)
         for labels in selected[-_MERGES_SHOWN:]:
             yield np.repeat(labels, lengths)
         labels = bottleneck.sequential(joint, labels, settings.beta, job.stage("sorting", 0.9, 1))
@@ -116,8 +121,10 @@ class Bottleneck:
         """NMI is 0 for one cluster, so by itself it would split even a monologue."""
         evidence, ubm = gather(static_features(mel), pieces, self.gmms["ubm"])
         penalty = telephone.penalty_for(mel, pieces)
-        labels = stopping.merged(pooled(evidence, labels), ubm, count, penalty, apart=apart)[labels]
-        return telephone.join_bandwidths(mel, pieces, labels, self.gmms["ubm"], count)
+        clusters, most = pooled(evidence, labels), stopping.AMPLE_FRAMES
+        del evidence  # the largest array, and the next step may make another
+        groups = stopping.merged(clusters, ubm, count, penalty, apart=apart, most_frames=most)
+        return telephone.join_bandwidths(mel, pieces, groups[labels], self.gmms["ubm"], count)
 
 
 def load(settings: Settings, options: Options) -> Bottleneck:

@@ -8,8 +8,9 @@ from typing import Literal
 
 import numpy as np
 
+from whowhen.clustering.broadcast.refinement import side_by_side
 from whowhen.clustering.hmm import starts, streams
-from whowhen.clustering.hmm.linking import blocks_of, linked, side_by_side
+from whowhen.clustering.hmm.linking import blocks_of, linked
 from whowhen.clustering.hmm.merging import segmentations
 from whowhen.errors import OptionError
 from whowhen.features.analysis import Analysis, analyse

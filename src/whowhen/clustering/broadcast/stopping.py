@@ -11,12 +11,13 @@ import numpy as np
 
 from whowhen.clustering.broadcast.evidence import frame_counts
 from whowhen.clustering.greedy import agglomerate
-from whowhen.frames import Floats, Ints, Mask
+from whowhen.frames import FRAME_RATE, Floats, Ints, Mask
 from whowhen.models.gmm import Gmm
 from whowhen.options import SpeakerCount
 
 RELEVANCE = 8
 PENALTY = 1.8
+AMPLE_FRAMES = 150 * FRAME_RATE  # more of one voice only makes its shades look like people
 _DRIFT = 0.1  # log-likelihood per frame by which one voice differs from itself, however long
 _CHANNEL_SHARE = 0.5  # of a difference common to all components, which a microphone could cause
 
@@ -34,11 +35,13 @@ def merged(
     penalty: float,
     *,
     apart: Mask | None = None,
+    most_frames: float = np.inf,
     progress: Callable[[float], None] = lambda done: None,
 ) -> Ints:
     """A group for each cluster's evidence: merge while that gains, or `count` demands it.
 
     `apart` marks the pairs that must not end in one group unless the count forces it.
+    A cluster of more than `most_frames` counts as if it had only so many.
     """
     totals, scales = clusters.copy(), (ubm.variances**-0.5).astype(np.float32)
     squares = np.square(totals[..., 1:]).sum(axis=2)
@@ -47,7 +50,8 @@ def merged(
 
     def gains(one: int) -> Floats:
         progress(float(gone_already.mean()))
-        row = _gains(totals[one], totals, squares, scales, penalty)
+        weights = np.minimum(most_frames / frame_counts(totals), 1)
+        row = _gains(weights[one] * totals[one], totals, squares, weights, scales, penalty)
         row[barred[one]] = -np.inf
         return row
 
@@ -71,17 +75,23 @@ def _worth(counts: Floats, squares: Floats, width: int, penalty: float) -> Float
     return total
 
 
-def _gains(one: Floats, others: Floats, squares: Floats, scales: Floats, penalty: float) -> Floats:
-    """What merging `one` with each of `others` gains; `squares` are those of their sums."""
-    count, counts, sums, width = one[:, 0], others[..., 0], others[..., 1:], scales.shape[1]
+def _gains(
+    one: Floats, others: Floats, squares: Floats, weights: Floats, scales: Floats, penalty: float
+) -> Floats:
+    """What merging `one` with each of `others` gains, these scaled by their `weights`.
+
+    `squares` are those of their sums.
+    """
+    weight, sums, width = weights[:, None], others[..., 1:], scales.shape[1]
+    count, counts, squares = one[:, 0], weight * others[..., 0], weight * weight * squares
     own = np.square(one[:, 1:]).sum(axis=1)
-    joint = squares + own + 2 * np.einsum("kcd,cd->kc", sums, one[:, 1:])
+    joint = squares + own + 2 * weight * np.einsum("kcd,cd->kc", sums, one[:, 1:])
     gain = _worth(counts + count, joint, width, penalty) - worth(one, penalty)
     gain -= _worth(counts, squares, width, penalty)
     shared = counts * count / (counts + count + 1e-3)
-    common = np.einsum("kc,kcd,cd->kd", shared / (counts + RELEVANCE), sums, scales)
+    common = np.einsum("kc,kcd,cd->kd", weight * shared / (counts + RELEVANCE), sums, scales)
     common -= shared @ (one[:, 1:] * scales / (one[:, :1] + RELEVANCE))
     channel = (common * common / (shared @ (scales * scales) + 1e-3)).sum(axis=1) / 2
-    frames = 1 / (1 / frame_counts(one) + 1 / frame_counts(others))
+    frames = 1 / (1 / frame_counts(one) + 1 / np.maximum(counts.sum(axis=1), 1))
     gains: Floats = gain + _CHANNEL_SHARE * channel + _DRIFT * frames
     return gains

@@ -12,7 +12,6 @@ from whowhen.clustering.broadcast.evidence import gather, pooled
 from whowhen.clustering.broadcast.refinement import refine
 from whowhen.clustering.broadcast.stopping import merged
 from whowhen.clustering.broadcast.telephone import join_bandwidths, penalty_for
-from whowhen.clustering.greedy import renumbered
 from whowhen.features.broadcast import static_features
 from whowhen.frames import FRAME_RATE, Floats, Ints, Mask
 from whowhen.models.gmm import Gmm
@@ -29,15 +28,6 @@ def blocks_of(speech: Mask) -> list[slice]:
     rows = np.flatnonzero(speech)
     count = math.ceil(len(rows) / _BLOCK) if len(rows) > _LONGEST_WHOLE else 1
     return [slice(part[0], part[-1] + 1) for part in np.array_split(rows, count) if len(part)]
-
-
-def side_by_side(blocks: list[Ints]) -> Ints:
-    """The blocks' labels in one array, numbered from 0 so that no two blocks share any."""
-    parts, used = [], 0
-    for labels in blocks:
-        parts.append(renumbered(labels) + used)
-        used = int(parts[-1].max()) + 1
-    return np.concatenate(parts)
 
 
 def linked(
