@@ -15,6 +15,7 @@ from whowhen.features.analysis import analyse
 from whowhen.frames import RATE
 from whowhen.job import Job
 from whowhen.options import Options, SpeakerCount
+from whowhen.speech import shout
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +99,15 @@ def test_blocks_are_linked_alike_on_any_number_of_threads(run, reference, monkey
     assert one.turns == three.turns
     assert len(one.speakers) == (bounds or 3)
     assert bounds or error(reference, one) < 0.15
+
+
+def test_a_passage_that_self_training_discards_is_still_speech(run, monkeypatch):
+    def first_half(trainer, bootstrap):
+        return bootstrap & (np.arange(len(bootstrap)) < len(bootstrap) // 2)
+
+    whole = sum(run().speakers.values())
+    monkeypatch.setattr(shout._Trainer, "run", first_half)
+    assert sum(run().speakers.values()) == pytest.approx(whole, rel=0.1)
 
 
 def test_telephone_audio_needs_no_fifth_formant(samples, reference):

@@ -24,6 +24,7 @@ _SHORTEST = {SILENCE: 30, SOUND: 75, SPEECH: 75}  # frames
 _BLOCK = 600 * FRAME_RATE
 _LEAST_TO_TRAIN = 5 * FRAME_RATE  # of speech and of the rest; with less, the bootstrap stands
 _REACH = FRAME_RATE  # beyond the bootstrap's speech: self-training can drift into other sounds
+_PASSAGE = 3 * FRAME_RATE  # further than this from any trained speech, the bootstrap stands
 _FRAMES_PER_GAUSSIAN = 50
 _EM_STEPS = 3
 _PIECE = FRAME_RATE
@@ -60,7 +61,10 @@ def _detect(analysis: Analysis, gmms: GmmSet, rows: Ints) -> Mask:
     if min(speech.sum(), (signal & ~speech).sum()) >= _LEAST_TO_TRAIN:
         trainer = _Trainer(static[signal], analysis.crossings[rows[signal]])
         near = maximum_filter1d(speech, 2 * _REACH + 1)
-        speech[signal] = trainer.run(speech[signal]) & near[signal]
+        trained = np.zeros_like(speech)
+        trained[signal] = trainer.run(speech[signal]) & near[signal]
+        # Beside louder or cleaner speech, a whole passage from another place can pass for sound.
+        speech = np.where(signal & maximum_filter1d(trained, 2 * _PASSAGE + 1), trained, speech)
     return speech
 
 
