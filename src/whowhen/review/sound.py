@@ -45,8 +45,8 @@ def compressed(audio: Audio, outline: Waveform, progress: Progress) -> bytes:
         return b""
     file = io.BytesIO()
     with av.open(file, "w", "webm", options={"fflags": "bitexact"}) as container:
-        # Level 3 of 10 takes a third of the time, and speech sounds much the same.
-        stream = container.add_stream("libopus", RATE, {"compression_level": "3"}, layout="mono")
+        # Level 1 of 10 is several times as fast, and distorts speech hardly more.
+        stream = container.add_stream("libopus", RATE, {"compression_level": "1"}, layout="mono")
         is_long = outline.seconds > _LONG_SECONDS
         stream.codec_context.bit_rate = _BITS_WHEN_LONG if is_long else _BITS_PER_SECOND
         for chunk in chunks(audio, _CHUNK):
