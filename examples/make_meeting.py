@@ -75,7 +75,7 @@ def speak(voice: PiperVoice, text: str) -> Samples:
 def write_opus(samples: Samples, path: Path) -> None:
     with av.open(path, "w") as container:
         stream = container.add_stream("libopus", rate=48000, layout="mono")
-        stream.bit_rate = BIT_RATE
+        stream.codec_context.bit_rate = BIT_RATE
         frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
         frame.sample_rate = RATE
         container.mux([*stream.encode(frame), *stream.encode(None)])

@@ -3,17 +3,20 @@ import itertools
 import kaldi_native_fbank as kaldi
 import numpy as np
 import pytest
-from media import RATE, babble
+from media import RATE, babble, decoded
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
+import whowhen
 from whowhen.audio.decode import open_audio
 from whowhen.clustering.greedy import agglomerate
 from whowhen.clustering.likeness import seams_of
-from whowhen.clustering.voices import Voices, noise_from, summed
+from whowhen.clustering.voices import Voices, noise_from, summed, unit
 from whowhen.features.filterbank import HAMMING, POVEY, filterbank
 from whowhen.features.packing import packed, unpacked
 from whowhen.models.chain import smoothed
+from whowhen.models.cohort import Cohort
+from whowhen.models.excerpts import ExcerptNetwork
 from whowhen.models.rows import ROW, colourless
 from whowhen.speech.evidence import Listener
 from whowhen.speech.excerpts import excerpts_of
@@ -127,6 +130,38 @@ def test_windows_agree_although_their_local_speakers_are_swapped():
     assert alone[windows.changes(alone) > 0.5].tolist() == [0, 150, 300]
     known = np.eye(7, dtype=np.float32)[truth][:, 1:3]
     assert windows.votes(np.arange(375), known)[75:150].min() > 0.9
+
+
+@pytest.mark.parametrize("step", [50, 250])
+def test_clusters_are_told_apart_as_much_however_many_windows_there_are(step):
+    starts = np.arange(0, 5000 - 249, step)
+    local = np.tile(np.repeat([1, 1, 2, 0, 0], 10), 100)  # clusters 0 and 1 are one local speaker
+    rows = np.flatnonzero(local)
+    windows = Windows(starts, np.eye(7)[local[starts[:, None] + np.arange(250)]])
+    apart = windows.told_apart(rows, rows // 10 % 5, 3)
+    np.testing.assert_allclose(apart, [[0, 0, 1000], [0, 0, 1000], [1000, 1000, 0]], atol=1)
+
+
+def test_two_common_voices_count_as_less_alike_than_two_rare_ones():
+    rng = np.random.default_rng(0)
+    axes = np.eye(60)
+    crowd = Cohort(unit(axes[0] + np.pad(rng.normal(0, 0.15, (200, 50)), ((0, 0), (10, 0)))))
+    sums = np.array([axes[0] + axes[1], axes[0] + axes[2], axes[3] + axes[4], axes[3] + axes[5]])
+    plain, fair = (Voices(sums, np.full(4, 100.0), 0, others) for others in (None, crowd))
+    assert plain.likeness(0)[1] == pytest.approx(plain.likeness(2)[3])
+    assert fair.likeness(0)[1] < fair.likeness(2)[3] - 0.2
+
+
+def test_excerpts_find_their_own_speaker_through_another_microphone(example):
+    samples = decoded(example)[0][0]
+    turns = [t for t in whowhen.load(example.with_suffix(".rttm")).turns if t.end - t.start > 4]
+    network, prints = ExcerptNetwork(), []
+    for number, turn in enumerate(turns):
+        spoken = samples[round(turn.start * RATE) : round(turn.end * RATE)]
+        heard = np.convolve(spoken, np.float32([1, 0, 0.8 * (-1) ** number])) * 10 ** (number % 3)
+        prints.append(unit(network(colourless(filterbank(heard)))))
+    nearest = (np.inner(prints, prints) - np.eye(len(turns))).argmax(axis=1)
+    assert [turns[index].speaker for index in nearest] == [turn.speaker for turn in turns]
 
 
 def test_only_changes_without_a_pause_are_seams():

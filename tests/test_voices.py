@@ -7,10 +7,12 @@ from media import RATE, decoded, wav
 
 import whowhen
 from whowhen import Diarization, Turn
+from whowhen.models.cohort import cohort
 from whowhen.voices import Links
 from whowhen.voices.matching import matches
 
 HALF = 42  # seconds: people are enrolled from before this, and recognised after it
+VOICES = np.eye(8, cohort("rows").prints.shape[1] + cohort("excerpts").prints.shape[1])
 
 
 @pytest.fixture(scope="module")
@@ -113,14 +115,18 @@ def test_enrolment_says_what_is_wrong(example, reference, tmp_path):
 
 
 def test_matching_is_one_to_one_and_declines_when_in_doubt():
-    known = np.eye(4)
-    heard = np.array([[0.9, 0, 0, 0], [0.95, 0, 0, 0], [0, 0.7, 0.7, 0], [0, 0, 0, 0.3]])
-    assert matches(heard, known) == {1: 0}
+    shares = [
+        [0.9, 0, 0, 0, 0.44],
+        [0.95, 0, 0, 0, 0.31],
+        [0, 0.7, 0.7, 0, 0],
+        [0, 0, 0, 0.3, 0.95],
+    ]
+    assert matches(shares @ VOICES[:5], VOICES[:4]) == {1: 0}
 
 
 def recording(name, *people, network="a"):
     turns = tuple(Turn(10 * i, 10 * i + 9, f"SPEAKER_{i:02d}") for i in range(len(people)))
-    prints = {turn.speaker: tuple(np.eye(8)[who]) for turn, who in zip(turns, people, strict=True)}
+    prints = {turn.speaker: tuple(VOICES[who]) for turn, who in zip(turns, people, strict=True)}
     return Diarization(
         turns, name, made_with={"models": {"voiceprints": network}}, voiceprints=prints
     )

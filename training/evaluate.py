@@ -1,4 +1,4 @@
-"""Equal error rates of the shipped voiceprint network on the held-out speakers.
+"""Equal error rates of the shipped voice networks on the held-out speakers.
 
 python -m training.evaluate PREPARED...
 
@@ -15,6 +15,7 @@ from scipy import signal
 from training.corpus import Clip, by_speaker, load_clips
 from whowhen.clustering.voices import unit
 from whowhen.frames import RATE, Floats, Mask
+from whowhen.models.excerpts import ExcerptNetwork
 from whowhen.models.rows import VoiceprintNetwork, colourless, row_filterbank
 
 CLIPS_PER_SPEAKER = 6
@@ -22,13 +23,15 @@ LEAST_SECONDS = 2
 TELEPHONE = signal.butter(6, [300, 3400], "bandpass", fs=RATE, output="sos")
 
 
-def voiceprints(clips: list[Clip], *, telephone: bool, coloured: bool = False) -> Floats:
-    network, sums = VoiceprintNetwork(), []
+def voiceprints(clips: list[Clip], *, telephone: bool) -> tuple[Floats, Floats]:
+    """Of the row network and of the excerpt network."""
+    by_rows, by_excerpts, rows, excerpts = VoiceprintNetwork(), ExcerptNetwork(), [], []
     for clip in clips:
         samples = signal.sosfilt(TELEPHONE, clip.samples).round() if telephone else clip.samples
         features = row_filterbank(samples.astype(np.float32))
-        sums.append(network(features if coloured else colourless(features)).sum(axis=0))
-    return unit(np.array(sums))
+        rows.append(by_rows(features).sum(axis=0, dtype=np.float32))
+        excerpts.append(by_excerpts(colourless(features[0])))
+    return unit(np.array(rows)), unit(np.array(excerpts))
 
 
 def equal_error_rate(scores: Floats, same: Mask) -> float:
@@ -53,9 +56,8 @@ def main() -> None:
     same = speaker[:, None] == speaker
     trials = np.triu((corpus[:, None] == corpus) & (language[:, None] == language), 1)
     wide, narrow = (voiceprints(clips, telephone=telephone) for telephone in (False, True))
-    coloured = voiceprints(clips, telephone=False, coloured=True)
     everyone = np.ones(len(clips), bool)
-    print("| Trials | Speakers | Same-speaker trials | Equal error rate |\n|---|--:|--:|--:|")
+    print("| Trials | Speakers | Same-speaker trials | Rows | Excerpts |\n|---|" + "--:|" * 4)
     for title, first, second, who in [
         ("All", wide, wide, everyone),
         ("English", wide, wide, language == "en"),
@@ -64,11 +66,13 @@ def main() -> None:
         ("Male", wide, wide, gender == "m"),
         ("Both in the telephone band", narrow, narrow, everyone),
         ("One in the telephone band", wide, narrow, everyone),
-        ("All, colour kept", coloured, coloured, everyone),
     ]:
         chosen = trials & who & who[:, None]
-        rate = equal_error_rate((first @ second.T)[chosen], same[chosen])
-        print(f"| {title} | {len(set(speaker[who]))} | {same[chosen].sum()} | {rate:.1%} |")
+        rates = " | ".join(
+            f"{equal_error_rate((one @ other.T)[chosen], same[chosen]):.1%}"
+            for one, other in zip(first, second, strict=True)
+        )
+        print(f"| {title} | {len(set(speaker[who]))} | {same[chosen].sum()} | {rates} |")
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ EXCERPT_SIZE = 192
 
 def level_free(filterbank: Tensor) -> Tensor:
     """Log energies relative to the level of the surrounding 0.4 s, and floored 65 dB below it."""
-    level = torch.logsumexp(filterbank, dim=2)[:, None] / 2
-    nearby = functional.avg_pool1d(level.exp(), 41, 1, 20, count_include_pad=False).log() * 2
+    level = filterbank.exp().sum(dim=2)[:, None].sqrt()
+    nearby = functional.avg_pool1d(level, 41, 1, 20, count_include_pad=False).log() * 2
     return ((filterbank - nearby.transpose(1, 2)).clamp(min=-15) + 7) / 3
 
 
@@ -81,12 +81,19 @@ class Filters(nn.Module):
         self.linear = nn.Linear(9 * inputs, outputs, bias=False)
         self.norm = nn.BatchNorm2d(outputs)
 
+    def kernels(self) -> Tensor:
+        return self.linear.weight.unflatten(1, (3, 3, -1)).permute(0, 3, 1, 2)
+
     def forward(self, planes: Tensor) -> Tensor:
-        kernels = self.linear.weight.unflatten(1, (3, 3, -1)).permute(0, 3, 1, 2)
-        out: Tensor = self.norm(
-            functional.conv2d(planes, kernels, self.linear.bias, self.stride, 1)
-        )
+        out: Tensor = self.norm(functional.conv2d(planes, self.kernels(), None, self.stride, 1))
         return out
+
+    def fused(self) -> nn.Conv2d:
+        """The same as one plain convolution, for export."""
+        outputs, inputs = self.kernels().shape[:2]
+        plain = nn.Conv2d(inputs, outputs, 3, self.stride, 1, bias=False).eval()
+        plain.weight = nn.Parameter(self.kernels().contiguous())
+        return nn.utils.fuse_conv_bn_eval(plain, self.norm)
 
 
 class Residual(nn.Module):

@@ -32,7 +32,7 @@ def through_codec(samples: Floats, bit_rate: int) -> Floats:
     coded = io.BytesIO()
     with av.open(coded, "w", format="ogg") as container:
         stream = container.add_stream("libopus", RATE, {"compression_level": "0"}, layout="mono")
-        stream.bit_rate = bit_rate
+        stream.codec_context.bit_rate = bit_rate
         frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
         frame.sample_rate = RATE
         container.mux([*stream.encode(frame), *stream.encode(None)])

@@ -123,7 +123,7 @@ class Diarizer:
         }
         models = dict(self.engine.models)
         if self._listener:
-            models["voiceprints"] = self._listener.voiceprints.network.sha256
+            models |= self._listener.models
         return {
             "release": __version__,
             "options": {name: value for name, value in chosen.items() if value is not None},

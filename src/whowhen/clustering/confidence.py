@@ -4,14 +4,14 @@ import numpy as np
 
 from whowhen.clustering.voices import unit
 from whowhen.frames import Floats, Ints, runs
-from whowhen.models.rows import ROW_RATE
+from whowhen.models.rows import ROW_RATE, RowPrints
 from whowhen.timeline import Turn
 
 # A logistic regression, fitted on simulated turns: is this mostly the right speaker?
 _BIAS, _LEAD, _LOG_SECONDS = 0.8, 4.5, 0.5
 
 
-def confident_turns(prints: Floats, layers: Ints, centres: Floats) -> tuple[Turn, ...]:
+def confident_turns(prints: RowPrints, layers: Ints, centres: Floats) -> tuple[Turn, ...]:
     """A turn is sure when it is long and sounds more like its speaker than like anyone else."""
     turns = []
     for speaker in range(len(centres)):

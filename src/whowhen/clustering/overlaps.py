@@ -11,7 +11,7 @@ _LONGEST_ROWS = 50  # longer overlaps are decided in parts
 _BLOCK_ROWS, _MARGIN_ROWS = 5000, 750
 _TOUCHING_ROWS = 5
 # Weights beside the segmentation model's votes, which run from 0 to 1.
-_VOICE, _NEIGHBOUR, _TALKATIVE = 5.0, 0.3, 0.05
+_VOICE, _NEIGHBOUR, _TALKATIVE = 3.0, 0.3, 0.05
 
 
 def speakers_of_rows(evidence: Evidence, talk: Talk, labels: Ints, centres: Floats) -> Ints:

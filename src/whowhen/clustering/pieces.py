@@ -7,11 +7,13 @@ import numpy as np
 from whowhen.clustering.greedy import agglomerate
 from whowhen.clustering.voices import Voices, noise_from, summed
 from whowhen.frames import Floats, Ints
+from whowhen.models.rows import RowPrints
 from whowhen.speech.talk import Talk
 
 _PIECE_ROWS = 40  # 1.6 s, as in the network's training
 LEAST_ROWS = 15  # shorter pieces are left to the decoder
 _CUT = 0.12  # a chance of a new speaker at which a piece ends
+_MEASURED = 500  # pieces, on which noise is measured
 _AT_ONCE = 400  # pieces in one table of scores
 ALIKE = 0.85  # mean likeness of the pieces in a first cluster
 
@@ -24,7 +26,7 @@ class Pieces:
     voices: Voices
 
 
-def cut_pieces(prints: Floats, talk: Talk) -> Pieces:
+def cut_pieces(prints: RowPrints, talk: Talk) -> Pieces:
     """Also measures how noisy this recording's voiceprints are, from the ends of each piece."""
     starts = np.union1d(0, np.flatnonzero(talk.switch > _CUT))
     lengths = np.diff(starts, append=len(talk.alone))
@@ -35,11 +37,16 @@ def cut_pieces(prints: Floats, talk: Talk) -> Pieces:
     sizes = np.bincount(of_row)
 
     # The middle fifth is left out, because neighbouring rows hear the same sounds.
-    fifths = summed(prints, talk.alone, of_row * 3 + np.digitize(place % 1, [0.4, 0.6]))
-    fifths = np.pad(fifths, ((0, -len(fifths) % 3), (0, 0))).reshape(len(sizes), 3, -1)
-    long = sizes >= min(0.6 * _PIECE_ROWS, sizes.max())
-    noise = noise_from(fifths[long, 0], fifths[long, 2], 0.4 * float(np.median(sizes[long])))
-    return Pieces(of_row, Voices(fifths.sum(axis=1), sizes.astype(np.float32), noise))
+    long = np.flatnonzero(sizes >= min(0.6 * _PIECE_ROWS, sizes.max()))
+    long = long[:: len(long) // _MEASURED + 1]
+    ends = (np.isin(of_row, long) & end for end in (place % 1 < 0.4, place % 1 >= 0.6))
+    first, last = (
+        summed(prints, talk.alone[e], np.searchsorted(long, of_row[e]), len(long)) for e in ends
+    )
+    noise = noise_from(first, last, 0.4 * float(np.median(sizes[long])))
+    return Pieces(
+        of_row, Voices(summed(prints, talk.alone, of_row), sizes.astype(np.float32), noise)
+    )
 
 
 def first_clusters(pieces: Pieces) -> Ints:

@@ -9,7 +9,7 @@ from whowhen.speech.evidence import Evidence
 from whowhen.speech.talk import Talk
 from whowhen.workers import in_parallel
 
-_SHARPNESS = 1.5  # log-likelihood of a typical row for its own speaker, above an unrelated one
+_SHARPNESS = 1.1  # log-likelihood of a typical row for its own speaker, above an unrelated one
 _BLOCK_ROWS, _MARGIN_ROWS = 10_000, 250  # bound the memory that many speakers would take
 _GLANCE_ROWS = 12  # a speaker takes part in a block if likeliest anywhere for this long
 

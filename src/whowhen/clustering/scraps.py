@@ -7,7 +7,7 @@ from whowhen.frames import Mask
 
 _LEAST_ROWS = 25  # a speaker needs a second alone
 _SCRAP_SHARE = 0.01  # of all speech; under this, a speaker needs two seconds
-_FAINT = 0.75  # of the usual strength of a voiceprint per row
+_FAINT = 0.65  # of the usual strength of a voiceprint per row
 _SURE_ROWS = 125  # a cluster of 5 s is somebody, however faint
 
 

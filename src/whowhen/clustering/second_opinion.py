@@ -12,13 +12,15 @@ from whowhen.clustering.voices import Voices, noise_from, summed, unit
 from whowhen.features.packing import Packed, unpacked
 from whowhen.frames import Floats, Ints
 from whowhen.job import Job
-from whowhen.models.rows import VoiceprintNetwork, colourless
+from whowhen.models.cohort import Cohort
+from whowhen.models.excerpts import ExcerptNetwork
+from whowhen.models.rows import colourless
 from whowhen.models.voice_model import VoiceModel
 from whowhen.speech.excerpts import excerpts_of
 from whowhen.workers import in_parallel
 
 _EXCERPT_ROWS = 125  # 5 s
-CLUSTER_EXCERPTS, PERSON_EXCERPTS = 3, 6  # spread over their speech
+OWN_EXCERPTS, MODEL_EXCERPTS = 6, 3  # of a cluster; another maker's network costs far more
 _AT_ONCE = 8  # excerpts
 _USUAL_NOISE = 30.0  # rows; for a recording too short to measure its own
 
@@ -26,7 +28,9 @@ Embed = Callable[[Sequence[Ints]], Floats]
 """From excerpts, each a list of rows, to their unit voiceprints."""
 
 
-def heard_again(embed: Embed, most: int, rows: Ints, labels: Ints) -> Voices:
+def heard_again(
+    embed: Embed, most: int, rows: Ints, labels: Ints, cohort: Cohort | None = None
+) -> Voices:
     """The clusters of `rows`, each from `most` excerpts or fewer."""
     excerpts, owners = [], []
     for cluster in range(int(labels.max()) + 1):
@@ -42,20 +46,18 @@ def heard_again(embed: Embed, most: int, rows: Ints, labels: Ints) -> Voices:
         noise_from(prints[pairs], prints[pairs + 1], _EXCERPT_ROWS) if len(pairs) else _USUAL_NOISE
     )
     sums = summed(prints * lengths[:, None], np.arange(len(prints)), np.array(owners))
-    return Voices(sums, np.bincount(owners, lengths).astype(np.float32), noise)
+    return Voices(sums, np.bincount(owners, lengths).astype(np.float32), noise, cohort)
 
 
 def by_own_network(
-    network: VoiceprintNetwork,
+    network: ExcerptNetwork,
     bands: Packed,
     threads: int = 1,
     heard: Callable[[Floats], Floats] = colourless,
 ) -> Embed:
     def hear(excerpts: Sequence[Ints]) -> Floats:
-        features = (unpacked(bands[rows]) for rows in excerpts)
-        joined = np.concatenate([heard(part.reshape(-1, part.shape[-1])) for part in features])
-        starts = np.cumsum([0, *map(len, excerpts[:-1])])
-        return unit(np.add.reduceat(network(joined[None]), starts))
+        features = (unpacked(bands[rows].reshape(-1, bands.shape[-1])) for rows in excerpts)
+        return unit(np.stack([network(heard(part)) for part in features]))
 
     def embed(excerpts: Sequence[Ints]) -> Floats:
         batches = [excerpts[at : at + _AT_ONCE] for at in range(0, len(excerpts), _AT_ONCE)]

@@ -1,20 +1,24 @@
 """From voiceprints to speakers: the thesis's loop of decoding and merging, on voiceprints."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from whowhen.clustering.counts import fewer, more
 from whowhen.clustering.greedy import renumbered
-from whowhen.clustering.likeness import people_among, seams_of
+from whowhen.clustering.likeness import margin_for, people_among, ties_of
 from whowhen.clustering.pieces import cut_pieces, first_clusters
 from whowhen.clustering.redecoding import redecoded
 from whowhen.clustering.scraps import credible, long_enough
 from whowhen.clustering.voices import Voices, lasting, summed, unit
 from whowhen.frames import Floats, Ints, Mask
+from whowhen.models.cohort import cohort
 from whowhen.options import SpeakerCount
 from whowhen.speech.evidence import Evidence
 from whowhen.speech.talk import Talk
+
+_SURELY = 0.3  # the margin of a merge that needs no second opinion
 
 Opinion = Callable[[Ints, Ints], Voices]
 """Further voiceprints, given rows and their clusters."""
@@ -33,6 +37,7 @@ def find_speakers(
     `reunite` has the last word on the rows' speakers, before their number is forced.
     """
     pieces = cut_pieces(evidence.prints, talk)
+    margin = margin_for(evidence, talk.alone)
 
     def voices_of(labels: Ints) -> Voices:
         sizes = np.bincount(labels[labels >= 0]).astype(np.float32)
@@ -45,8 +50,9 @@ def find_speakers(
         return renumbered(redecoded(evidence, talk, voices, threads))
 
     def merged(labels: Ints, others: Sequence[Voices] = ()) -> Ints:
-        seams = seams_of(talk.alone, labels, int(labels.max()) + 1)
-        return people_among([voices_of(labels), *others], seams, surely=not others)[labels]
+        ties = ties_of(talk.alone, labels, int(labels.max()) + 1, evidence.windows)
+        own = replace(voices_of(labels), cohort=cohort("rows"))
+        return people_among([own, *others], ties, margin if others else _SURELY)[labels]
 
     clusters = decoded(first_clusters(pieces), long_enough)
     clusters = decoded(merged(clusters), long_enough)

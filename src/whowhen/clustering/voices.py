@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from whowhen.frames import Floats, Ints, Mask
+from whowhen.models.cohort import Cohort, by_chance
+from whowhen.models.rows import RowPrints
 
-_BLOCK_ROWS = 15_000  # converted from 16 bits at a time
+_BLOCK_ROWS = 15_000  # converted from 8 bits at a time
+_ROWS_SAY = 0.8  # across recordings, where the colour of the sound misleads
 
 
 def unit(vectors: Floats) -> Floats:
@@ -14,14 +17,14 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
-def lasting(coloured: Floats, colourless: Floats) -> Floats:
-    """Unit voiceprints for use across recordings, from both of the network's ways of hearing."""
-    return unit(unit(coloured) + unit(colourless))
+def lasting(of_rows: Floats, of_excerpts: Floats) -> Floats:
+    """Unit voiceprints for use across recordings, whose cosine is a mean of both networks'."""
+    return unit(np.concatenate([unit(of_rows) * _ROWS_SAY, unit(of_excerpts)], axis=-1))
 
 
-def summed(prints: Floats, rows: Ints, labels: Ints) -> Floats:
-    """For each label from 0, the sum of `prints` over its `rows`."""
-    sums = np.zeros((labels.max(initial=-1) + 1, prints.shape[1]), np.float32)
+def summed(prints: Floats | RowPrints, rows: Ints, labels: Ints, fewest: int = 0) -> Floats:
+    """For each label from 0, and `fewest` at least, the sum of `prints` over its `rows`."""
+    sums = np.zeros((labels.max(initial=fewest - 1) + 1, prints.shape[1]), np.float32)
     for first in range(0, len(rows), _BLOCK_ROWS):
         block = slice(first, first + _BLOCK_ROWS)
         starts = np.flatnonzero(np.diff(labels[block], prepend=-1))
@@ -42,14 +45,24 @@ def noise_from(first: Floats, second: Floats, length: float) -> float:
 
 @dataclass
 class Voices:
-    """Each cluster's summed voiceprint and length of speech; `merge` changes both in place."""
+    """Each cluster's summed voiceprint and length of speech; `merge` changes both in place.
+
+    With a `cohort` from the same network, likeness allows for how common the voices are.
+    """
 
     sums: Floats
     lengths: Floats
     noise: float
+    cohort: Cohort | None = None
 
     def __post_init__(self) -> None:
         self.purified = self._purified(slice(None))
+        self.commonness = self._commonness(slice(None))
+
+    def _commonness(self, which: int | slice) -> Floats:
+        if self.cohort is None:
+            return np.zeros_like(self.lengths[which])
+        return self.cohort.commonness(unit(self.sums[which]))
 
     def _purified(self, which: int | slice) -> Floats:
         reliability = self.lengths[which] / (self.lengths[which] + self.noise)
@@ -59,12 +72,12 @@ class Voices:
     def likeness(self, index: int) -> Floats:
         """The cosines that endless speech would give: near 1 for one voice, in any conditions."""
         cosines: Floats = self.purified @ self.purified[index]
-        return cosines
+        return cosines - by_chance(self.commonness, self.commonness[index])
 
     def only(self, which: list[int] | Mask) -> "Voices":
-        return Voices(self.sums[which], self.lengths[which], self.noise)
+        return Voices(self.sums[which], self.lengths[which], self.noise, self.cohort)
 
     def merge(self, kept: int, lost: int) -> None:
         self.sums[kept] += self.sums[lost]
         self.lengths[kept] += self.lengths[lost]
-        self.purified[kept] = self._purified(kept)
+        self.purified[kept], self.commonness[kept] = self._purified(kept), self._commonness(kept)

@@ -7,7 +7,8 @@ from whowhen.clustering.bandwidth import across_bandwidths
 from whowhen.clustering.confidence import confident_turns
 from whowhen.clustering.overlaps import speakers_of_rows
 from whowhen.clustering.second_opinion import (
-    CLUSTER_EXCERPTS,
+    MODEL_EXCERPTS,
+    OWN_EXCERPTS,
     by_own_network,
     by_voice_model,
     heard_again,
@@ -15,6 +16,7 @@ from whowhen.clustering.second_opinion import (
 from whowhen.clustering.speakers import find_speakers
 from whowhen.clustering.voices import summed, unit
 from whowhen.job import Job
+from whowhen.models.cohort import cohort
 from whowhen.models.hub import SEGMENTATION
 from whowhen.models.segmentation import Segmenter
 from whowhen.models.voice_model import VoiceModel
@@ -34,10 +36,7 @@ class Pipeline:
 
     def __init__(self, options: Options, segmenter: Segmenter | None) -> None:
         self.listener = Listener(options.device, segmenter)
-        self.models = {
-            "voiceprints": self.listener.voiceprints.network.sha256,
-            "speech": self.listener.speech.network.sha256,
-        }
+        self.models = self.listener.models
         if segmenter:
             self.models["segmentation"] = SEGMENTATION.sha256
         self.voice_model = None
@@ -51,13 +50,13 @@ class Pipeline:
         if not len(talk.alone):
             return Diarization(duration=evidence.seconds)
         job.progress("clustering", 0.9)
-        own = by_own_network(self.listener.voiceprints, evidence.bands, job.threads)
-        opinions = [partial(heard_again, own, CLUSTER_EXCERPTS)]
+        own = by_own_network(self.listener.excerpts, evidence.bands, job.threads)
+        opinions = [partial(heard_again, own, OWN_EXCERPTS, cohort=cohort("excerpts"))]
         if self.voice_model:
             opinions.append(
-                partial(heard_again, by_voice_model(self.voice_model, job), CLUSTER_EXCERPTS)
+                partial(heard_again, by_voice_model(self.voice_model, job), MODEL_EXCERPTS)
             )
-        reunite = partial(across_bandwidths, self.listener.voiceprints, evidence.bands)
+        reunite = partial(across_bandwidths, self.listener.excerpts, evidence.bands)
         labels, prints = find_speakers(evidence, talk, job.speakers, opinions, reunite, job.threads)
         centres = unit(summed(evidence.prints, talk.alone, labels))
         layers = speakers_of_rows(evidence, talk, labels, centres)

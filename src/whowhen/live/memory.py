@@ -9,6 +9,7 @@ from whowhen.clustering.likeness import people_among
 from whowhen.clustering.pieces import ALIKE
 from whowhen.clustering.voices import Voices, summed
 from whowhen.frames import Floats, Ints
+from whowhen.models.cohort import cohort
 
 _MOST_GROUPS = 120  # beyond this, the briefest group joins its nearest
 _NOISE_MEMORY = 100  # looks over which the noise of the voiceprints is averaged
@@ -29,7 +30,7 @@ class Memory:
 
     def __init__(self) -> None:
         self._groups: list[_Group] = []
-        self._seams: Floats = np.zeros((_MOST_GROUPS, _MOST_GROUPS))
+        self._ties: Floats = np.zeros((_MOST_GROUPS, _MOST_GROUPS))
         self._looks = 0
         self.noise = 0.0
 
@@ -40,9 +41,9 @@ class Memory:
         self._looks += 1
         self.noise += (noise - self.noise) / min(self._looks, _NOISE_MEMORY)
 
-    def relate(self, seams: Floats) -> None:
+    def relate(self, ties: Floats) -> None:
         """Add what the present look shows of each pair of groups."""
-        self._seams[: len(self), : len(self)] += seams[: len(self), : len(self)]
+        self._ties[: len(self), : len(self)] += ties[: len(self), : len(self)]
 
     def add(self, total: Floats, length: int, told: Counter[int]) -> int:
         """File a piece, and give the number of its group."""
@@ -59,7 +60,7 @@ class Memory:
         likeness = [briefest.directions @ group.directions / group.length for group in self._groups]
         likeness[freed] = -np.inf
         self._join(int(np.argmax(likeness)), briefest)
-        self._seams[freed] = self._seams[:, freed] = 0
+        self._ties[freed] = self._ties[:, freed] = 0
         return freed
 
     def _join(self, index: int, other: _Group) -> int:
@@ -73,16 +74,18 @@ class Memory:
         return index
 
     def people(
-        self, totals: Floats, lengths: Ints, told: list[Counter[int]], seams: Floats
+        self, totals: Floats, lengths: Ints, told: list[Counter[int]], ties: Floats, margin: float
     ) -> tuple[Voices, list[int | None]]:
         """Everyone in the groups and in these unfiled pieces, and the label that each has had.
 
-        `seams` are those of the present look, between the groups followed by the pieces.
+        `ties` are those of the present look, between the groups followed by the pieces.
         """
         sums = np.array([*(group.total for group in self._groups), *totals], np.float32)
         sizes = np.array([*(group.length for group in self._groups), *lengths], np.float32)
-        seams[: len(self), : len(self)] = self._seams[: len(self), : len(self)]
-        person = people_among([Voices(sums.copy(), sizes.copy(), self.noise)], seams)
+        ties[: len(self), : len(self)] = self._ties[: len(self), : len(self)]
+        person = people_among(
+            [Voices(sums.copy(), sizes.copy(), self.noise, cohort("rows"))], ties, margin
+        )
         claims: Counter[tuple[int, int]] = Counter()
         for who, counts in zip(
             person.tolist(), [*(g.told for g in self._groups), *told], strict=True

@@ -62,7 +62,7 @@ class Stream:
         self._rows: list[NDArray[Any]] = []  # what the listener made of those samples
         self._heard = self._decided = 0  # rows
         self._channels = 0
-        self._names = Names(diarizer.library, self._listener.voiceprints)
+        self._names = Names(diarizer.library, self._listener.excerpts)
         self._closed = False
 
     def feed(self, samples: ArrayLike) -> list[Turn]:

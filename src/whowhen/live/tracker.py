@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from whowhen.clustering.likeness import seams_of
+from whowhen.clustering.likeness import margin_for, ties_of
 from whowhen.clustering.overlaps import speakers_of_rows
 from whowhen.clustering.pieces import LEAST_ROWS, cut_pieces
 from whowhen.clustering.redecoding import redecoded
@@ -78,8 +78,11 @@ class Tracker:
         for number, own in enumerate(places, len(memory)):
             entries[own] = number
         known = np.flatnonzero(entries >= 0)
-        seams = seams_of(known, entries[known], len(memory) + len(places))
-        memory.relate(seams * (due.stop - due.start) / WINDOW_ROWS)
-        voices, labels = memory.people(pieces.voices.sums[pending], sizes[pending], told, seams)
+        ties = ties_of(known, entries[known], len(memory) + len(places), evidence.windows)
+        memory.relate(ties * (due.stop - due.start) / WINDOW_ROWS)
+        margin = margin_for(evidence, talk.alone)
+        voices, labels = memory.people(
+            pieces.voices.sums[pending], sizes[pending], told, ties, margin
+        )
         kept = np.flatnonzero(credible(voices) | [label is not None for label in labels]).tolist()
         return voices.only(kept), [labels[i] for i in kept]

@@ -1,6 +1,7 @@
 """The networks' time grid, of one row per four frames, and the shipped networks that fill it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whowhen.features.filterbank import WINDOW_LENGTH, filterbank
 from whowhen.features.spectrum import margin
@@ -11,6 +12,9 @@ ROW_FRAMES = 4
 ROW = ROW_FRAMES * HOP  # samples
 ROW_RATE = RATE // ROW
 _RANGE = 20.0  # natural logarithm of power: 87 dB, so that digital silence cannot drag a mean down
+_STEPS = 100  # to the unit: rounding then adds far less than a row's own noise
+
+RowPrints = NDArray[np.int8]
 
 
 def row_filterbank(samples: Floats) -> Floats:
@@ -32,8 +36,8 @@ class VoiceprintNetwork:
     def __init__(self, device: str = "cpu") -> None:
         self.network = Network(WEIGHTS / "voiceprints.onnx", device)
 
-    def __call__(self, features: Floats) -> Floats:
-        return self.network(features)[0]
+    def __call__(self, features: Floats) -> RowPrints:
+        return np.rint(self.network(features)[0] * _STEPS).clip(-127, 127).astype(np.int8)
 
 
 class SpeechNetwork:

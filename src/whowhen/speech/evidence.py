@@ -9,8 +9,17 @@ from numpy.typing import NDArray
 
 from whowhen.audio.stream import Audio, Chunk, chunks
 from whowhen.features.packing import Packed, packed
+from whowhen.features.pile import Pile
 from whowhen.frames import RATE, Floats, Ints
-from whowhen.models.rows import ROW, ROW_FRAMES, SpeechNetwork, VoiceprintNetwork, row_filterbank
+from whowhen.models.excerpts import ExcerptNetwork
+from whowhen.models.rows import (
+    ROW,
+    ROW_FRAMES,
+    RowPrints,
+    SpeechNetwork,
+    VoiceprintNetwork,
+    row_filterbank,
+)
 from whowhen.models.segmentation import WINDOW, WINDOW_ROWS, Segmenter
 from whowhen.options import Progress
 from whowhen.speech.local import Windows
@@ -26,24 +35,10 @@ class Evidence:
     """For each row: its share of a voiceprint, the probability of speech, and its filterbank."""
 
     seconds: float
-    prints: Floats
+    prints: RowPrints
     speech: Floats
     bands: Packed
     windows: Windows | None
-
-
-class _Pile:
-    """Arrays laid end to end; joining a list of them would take the memory twice."""
-
-    def __init__(self) -> None:
-        self._content = bytearray()
-
-    def add(self, part: NDArray[Any]) -> None:
-        self._content += part.tobytes()
-        self._like = part
-
-    def whole(self) -> NDArray[Any]:
-        return np.frombuffer(self._content, self._like.dtype).reshape(-1, *self._like.shape[1:])
 
 
 class Listener:
@@ -51,13 +46,23 @@ class Listener:
 
     def __init__(self, device: str = "cpu", segmenter: Segmenter | None = None) -> None:
         self.voiceprints = VoiceprintNetwork(device)
+        self.excerpts = ExcerptNetwork(device)
         self.speech = SpeechNetwork(device)
         self.segmenter = segmenter
 
-    def rows(self, samples: Floats) -> tuple[Floats, Floats, Packed]:
+    @property
+    def models(self) -> dict[str, str]:
+        """The SHA-256 of each shipped network."""
+        return {
+            "voiceprints": self.voiceprints.network.sha256,
+            "excerpts": self.excerpts.network.sha256,
+            "speech": self.speech.network.sha256,
+        }
+
+    def rows(self, samples: Floats) -> tuple[RowPrints, Floats, Packed]:
         """The `prints`, `speech` and `bands` of mono `samples`."""
         features = row_filterbank(samples)
-        prints = self.voiceprints(features).astype(np.float16)
+        prints = self.voiceprints(features)
         return (
             prints,
             self.speech(features),
@@ -72,7 +77,9 @@ class Listener:
         stream = chunks(audio, _CHUNK_ROWS * ROW, before=before, after=context)
         opening = list(islice(stream, 2))
         if not opening:
-            return Evidence(0.0, np.zeros((0, 1)), np.zeros(0), np.zeros(0, np.uint8), None)
+            return Evidence(
+                0.0, np.zeros((0, 1), np.int8), np.zeros(0), np.zeros(0, np.uint8), None
+            )
         step = _STEP if len(opening) > 1 else _SHORT_STEP
 
         def hear(chunk: Chunk) -> tuple[int, list[NDArray[Any]]]:
@@ -81,12 +88,13 @@ class Listener:
             own = [part[CONTEXT_ROWS : CONTEXT_ROWS + count] for part in rows]
             return chunk.length, [*own, *self._windows(chunk, count, step)]
 
-        samples, piles = 0, [_Pile() for _ in range(5)]
+        samples, piles = 0, list[Pile]()
         for length, parts in in_parallel(hear, chain(opening, stream), threads):
             samples += length
+            piles = piles or [Pile(part[:0]) for part in parts]
             for pile, part in zip(piles, parts, strict=True):
                 pile.add(part)
-            progress("listening", 0.9 * min(samples / RATE / (audio.seconds or np.inf), 1))
+            progress("listening", 0.9 * audio.share(samples))
         prints, speech, bands, starts, classes = (pile.whole() for pile in piles)
         windows = Windows(starts, classes) if self.segmenter else None
         return Evidence(samples / RATE, prints, speech, bands, windows)

@@ -65,6 +65,20 @@ class Windows:
             total[covered, 0] += weights
         return votes / total
 
+    def told_apart(self, rows: Ints, labels: Ints, clusters: int) -> Floats:
+        """For each pair of clusters, the rows of each that a window heard as two speakers."""
+        apart = np.zeros((clusters, clusters), np.float32)
+        for covered, classes, _ in self.over(rows):
+            present, members, sizes = np.unique(
+                labels[covered], return_inverse=True, return_counts=True
+            )
+            local = np.eye(len(present))[members].T @ _alone(classes) / sizes[:, None]
+            apart[np.ix_(present, present)] += (1 - local @ local.T) * np.minimum.outer(
+                sizes, sizes
+            )
+        windows_per_row = len(self.starts) * WINDOW_ROWS / (int(self.starts[-1]) + WINDOW_ROWS)
+        return apart / windows_per_row
+
 
 def _alone(classes: Floats) -> Floats:
     """Which local speaker it is, given that it is only one."""

@@ -15,7 +15,7 @@ from whowhen.errors import InputError, OptionError
 from whowhen.formats import write_atomically
 from whowhen.formats.ids import listed
 from whowhen.frames import RATE, Floats, Ints
-from whowhen.models.rows import ROW_RATE
+from whowhen.models.rows import ROW_RATE, RowPrints
 from whowhen.speech.evidence import Listener
 from whowhen.speech.excerpts import excerpts_of
 from whowhen.timeline import Diarization
@@ -64,7 +64,7 @@ def enroll(
     return _add(Path(voices), name, _wav(samples))
 
 
-def _most_typical(prints: Floats, rows: Ints) -> Ints:
+def _most_typical(prints: RowPrints, rows: Ints) -> Ints:
     """Noise, music and other people all make a piece less like the rest."""
     pieces = np.arange(len(rows)) // _PIECE_ROWS
     sums = summed(prints, rows, pieces)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from whowhen.channels.mix import mono, picked
-from whowhen.clustering.second_opinion import PERSON_EXCERPTS, by_own_network, heard_again
+from whowhen.clustering.second_opinion import OWN_EXCERPTS, by_own_network, heard_again
 from whowhen.clustering.voices import lasting
 from whowhen.frames import Floats, Ints
 from whowhen.job import Job
@@ -18,8 +18,8 @@ SPEECH = 0.5  # probability
 
 def voiceprint(listener: Listener, evidence: Evidence, rows: Ints) -> Floats:
     """Of the one person who speaks in these rows."""
-    embed = by_own_network(listener.voiceprints, evidence.bands)
-    again = heard_again(embed, PERSON_EXCERPTS, rows, np.zeros_like(rows))
+    embed = by_own_network(listener.excerpts, evidence.bands)
+    again = heard_again(embed, OWN_EXCERPTS, rows, np.zeros_like(rows))
     return lasting(evidence.prints[rows].sum(axis=0, dtype=np.float32), again.sums[0])
 
 

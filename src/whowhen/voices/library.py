@@ -89,12 +89,11 @@ class Library:
         return prints
 
     def _key(self, clip: Path) -> str:
-        networks = self._listener.voiceprints.network, self._listener.speech.network
         try:
             status = (self._folder / clip).stat()
         except OSError as error:
             raise InputError(f"{self._folder / clip}: {error.strerror}") from None
-        models = "".join(network.sha256[:12] for network in networks)
+        models = "".join(sha256[:12] for sha256 in self._listener.models.values())
         return f"{models} {status.st_size} {status.st_mtime_ns} {clip.as_posix()}"
 
     def _hear(self, clip: Path) -> Floats:

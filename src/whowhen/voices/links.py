@@ -41,7 +41,8 @@ class Links:
 
     def label(self, result: Diarization) -> Diarization:
         """`result` under lasting labels. Speakers who have a name keep it."""
-        network = result.made_with.get("models", {}).get("voiceprints", "")
+        models = result.made_with.get("models", {})
+        network = models.get("voiceprints", "") + models.get("excerpts", "")
         if self._people and network not in self._people:
             logging.getLogger("whowhen").warning(
                 "the earlier results were linked by another voiceprint network: redo them to link"
