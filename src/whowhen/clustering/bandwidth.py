@@ -4,7 +4,6 @@ import numpy as np
 
 from whowhen.clustering.greedy import renumbered
 from whowhen.clustering.second_opinion import OWN_EXCERPTS, by_own_network, heard_again
-from whowhen.clustering.voices import unit
 from whowhen.features.packing import Packed, unpacked
 from whowhen.frames import Floats, Ints
 from whowhen.models.excerpts import ExcerptNetwork
@@ -14,7 +13,7 @@ from whowhen.models.rows import colourless
 _TELEPHONE, _TREBLE = slice(9, 57), slice(66, 78)
 _NARROW, _WIDER = -28.0, 15.0  # dB of treble against the telephone band; and above a narrow one's
 _SAMPLED_ROWS = 500
-_ONE_VOICE = 0.9  # cosine; on 20 s, 95% of read voices reach it, and under 1% of other pairs
+_ONE_VOICE = 0.95  # likeness; most read voices reach it, and under 1% of other pairs
 _HISS = np.where(np.arange(80) < _TELEPHONE.start, 1.0, 0.45)  # spread of noise in a dead band
 
 
@@ -27,7 +26,7 @@ def across_bandwidths(network: ExcerptNetwork, bands: Packed, rows: Ints, labels
     voices = heard_again(
         by_own_network(network, bands, heard=_on_the_telephone), OWN_EXCERPTS, rows, labels
     )
-    likeness = np.where(pairs, unit(voices.sums) @ unit(voices.sums).T, 0)
+    likeness = np.where(pairs, voices.purified @ voices.purified.T, 0)
     people = np.arange(len(treble))
     for narrow, wide in enumerate(likeness.argmax(axis=1)):
         if likeness[narrow, wide] > _ONE_VOICE and likeness[:, wide].argmax() == narrow:
