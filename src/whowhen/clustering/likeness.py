@@ -13,7 +13,7 @@ from whowhen.speech.evidence import Evidence
 from whowhen.speech.local import Windows
 
 # Of the row network, the excerpt network and another maker's: the likeness above which two long
-# clusters are one voice, and its weight. All constants were chosen on simulated audio.
+# clusters are one voice, and its weight. Constants were chosen mostly on simulated audio.
 _ONE_VOICE = (0.71, 0.645, 0.77)
 _WEIGHTS = (1.0, 1.0, 3.5)
 _ALLOWANCES = (1.0, 1.0, 0.3)  # how much each needs of the terms below
