@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import whowhen
 from whowhen.audio.decode import open_audio
+from whowhen.audio.stream import chunks
 from whowhen.clustering.greedy import agglomerate
 from whowhen.clustering.likeness import seams_of
 from whowhen.clustering.voices import Voices, noise_from, summed, unit
@@ -185,3 +186,11 @@ def test_excerpts_are_cut_across_chunks():
     found = dict(excerpts_of(open_audio(samples, rate=RATE), wanted))
     for index, rows in enumerate(wanted):
         np.testing.assert_array_equal(found[index], samples.reshape(-1, ROW)[rows].ravel())
+
+
+def test_a_few_seconds_of_one_reader_are_seldom_split(shared):
+    diarizer, counts = whowhen.Diarizer("fast"), []
+    for path in sorted((shared / "audio/kit/voices").iterdir())[::2]:
+        opening = next(chunks(open_audio(path), 8 * RATE)).samples[0]
+        counts.append(len(diarizer.diarize(opening, RATE).speakers))
+    assert np.mean(np.equal(counts, 1)) > 0.95

@@ -20,6 +20,9 @@ _ALLOWANCES = (1.0, 1.0, 0.3)  # how much each needs of the terms below
 # The more someone says, the odder their oddest seconds are. So this is added for each factor e by
 # which the briefer cluster falls short of the longer one, up to ample speech.
 _UNEVEN, _AMPLE_SECONDS = 0.075, 100.0
+# In a short clip all clusters are a few words, and differ by those. So this is added for each
+# factor e by which all its speech falls short.
+_SHORT_CLIP, _ENOUGH_SECONDS = 0.3, 15.0
 # A brief cluster that is like nobody in the cohort is noise or overlap rather than a person.
 _ODD, _BRIEF_SECONDS = 1.3, 10.0
 _MINGLING = 0.35  # when there is a seam between the two in every second of the briefer
@@ -83,5 +86,6 @@ def people_among(views: Sequence[Voices], ties: Floats, margin: float = 0.0) -> 
         ties[kept] += ties[lost]
         ties[:, kept] += ties[:, lost]
 
-    least = weights @ _ONE_VOICE[: len(views)] + margin
+    shortness = np.log(max(_ENOUGH_SECONDS * ROW_RATE / lengths.sum(), 1))
+    least = weights @ _ONE_VOICE[: len(views)] + margin - _SHORT_CLIP * shortness
     return agglomerate(len(lengths), scores, merge, above=least)
