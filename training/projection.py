@@ -31,7 +31,7 @@ def discriminate(network: ExcerptNetwork, speakers: Speakers, rng: np.random.Gen
     """Replace the trained last layer by a regularised linear discriminant.
 
     The trained one uses few directions, which suit the training speakers; this keeps many weak
-    ones too, and misses a third fewer strangers on another day.
+    ones too, and so knows more strangers again on another day.
     """
     network.out = nn.Identity()
     classes = []

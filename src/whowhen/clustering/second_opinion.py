@@ -1,4 +1,4 @@
-"""Hearing a few seconds of each cluster again, with the microphone taken out.
+"""Hearing some seconds of each cluster again, with the microphone taken out.
 
 Rows heard in their place tell much by the colour of the sound, which is what makes a change of
 speaker plain; but the colour also changes when one person moves or comes back another day.

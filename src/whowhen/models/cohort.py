@@ -1,7 +1,7 @@
 """Voiceprints of training speakers, which tell how common a voice is.
 
 Two common voices, or any two on the telephone, are alike by chance; two rare ones are not. Taking
-that out is adaptive score normalisation (Cumani et al., 2011), with the mean alone.
+that out is adaptive score normalisation, with the mean alone.
 """
 
 from functools import cache
