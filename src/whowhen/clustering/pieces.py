@@ -10,7 +10,7 @@ from whowhen.frames import Floats, Ints
 from whowhen.models.rows import RowPrints
 from whowhen.speech.talk import Talk
 
-_PIECE_ROWS = 40  # 1.6 s, as in the network's training
+_PIECE_ROWS = 40  # 1.6 s, as in the row network's training
 LEAST_ROWS = 15  # shorter pieces are left to the decoder
 _CUT = 0.12  # a chance of a new speaker at which a piece ends
 _MEASURED = 500  # pieces, on which noise is measured
