@@ -11,7 +11,8 @@ import whowhen
 from whowhen.audio.decode import open_audio
 from whowhen.audio.stream import chunks
 from whowhen.clustering.greedy import agglomerate
-from whowhen.clustering.likeness import seams_of
+from whowhen.clustering.likeness import people_among
+from whowhen.clustering.ties import Ties, ties_of
 from whowhen.clustering.voices import Voices, noise_from, summed, unit
 from whowhen.features.filterbank import HAMMING, POVEY, filterbank
 from whowhen.features.packing import packed, unpacked
@@ -165,10 +166,29 @@ def test_excerpts_find_their_own_speaker_through_another_microphone(example):
     assert [turns[index].speaker for index in nearest] == [turn.speaker for turn in turns]
 
 
-def test_only_changes_without_a_pause_are_seams():
+def test_changes_in_mid_speech_are_seams_and_those_at_pauses_are_turns():
     rows = np.r_[0:60, 70:90]
     labels = np.repeat([0, 1, 0, 2], 20)
-    assert seams_of(rows, labels, 3).tolist() == [[0, 2, 0], [2, 0, 0], [0, 0, 0]]
+    ties = ties_of(rows, labels, 3, None)
+    assert ties.seams.tolist() == [[0, 2, 0], [2, 0, 0], [0, 0, 0]]
+    assert np.argwhere(ties.apart).tolist() == [[0, 2], [2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("likeness", "pairs", "people"),
+    [
+        (0.8, [], [0, 0, 1]),
+        (0.8, [(0, 1)], [0, 1, 2]),  # similar voices that answer each other
+        (0.6, [], [0, 1, 2]),
+        (0.6, [(0, 2), (1, 2)], [0, 0, 1]),  # both answer a third, and never each other
+    ],
+)
+def test_who_takes_turns_with_whom_settles_doubtful_merges(likeness, pairs, people):
+    sums = np.array([[1, 0, 0], [likeness, np.sqrt(1 - likeness**2), 0], [0, 0, 1]])
+    ties = Ties(np.zeros((3, 3)), np.zeros((3, 3)))
+    for first, second in pairs:
+        ties.apart[first, second] = ties.apart[second, first] = 20
+    assert people_among([Voices(sums, np.full(3, 1500.0), 0)], ties).tolist() == people
 
 
 def test_rows_do_not_depend_on_where_chunks_end():

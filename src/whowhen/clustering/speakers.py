@@ -7,10 +7,11 @@ import numpy as np
 
 from whowhen.clustering.counts import fewer, more
 from whowhen.clustering.greedy import renumbered
-from whowhen.clustering.likeness import margin_for, people_among, ties_of
+from whowhen.clustering.likeness import margin_for, people_among
 from whowhen.clustering.pieces import cut_pieces, first_clusters
 from whowhen.clustering.redecoding import redecoded
 from whowhen.clustering.scraps import credible, long_enough
+from whowhen.clustering.ties import ties_of
 from whowhen.clustering.voices import Voices, lasting, summed, unit
 from whowhen.frames import Floats, Ints, Mask
 from whowhen.models.cohort import cohort
@@ -18,7 +19,7 @@ from whowhen.options import SpeakerCount
 from whowhen.speech.evidence import Evidence
 from whowhen.speech.talk import Talk
 
-_SURELY = 0.3  # the margin of a merge that needs no second opinion
+_SURELY = 0.33  # the margin of a merge that needs no second opinion
 
 Opinion = Callable[[Ints, Ints], Voices]
 """Further voiceprints, given rows and their clusters."""

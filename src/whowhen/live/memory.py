@@ -7,6 +7,7 @@ import numpy as np
 
 from whowhen.clustering.likeness import people_among
 from whowhen.clustering.pieces import ALIKE
+from whowhen.clustering.ties import Ties
 from whowhen.clustering.voices import Voices, summed
 from whowhen.frames import Floats, Ints
 from whowhen.models.cohort import cohort
@@ -30,7 +31,7 @@ class Memory:
 
     def __init__(self) -> None:
         self._groups: list[_Group] = []
-        self._ties: Floats = np.zeros((_MOST_GROUPS, _MOST_GROUPS))
+        self._ties: Floats = np.zeros((2, _MOST_GROUPS, _MOST_GROUPS))  # seams, and time apart
         self._looks = 0
         self.noise = 0.0
 
@@ -41,9 +42,10 @@ class Memory:
         self._looks += 1
         self.noise += (noise - self.noise) / min(self._looks, _NOISE_MEMORY)
 
-    def relate(self, ties: Floats) -> None:
-        """Add what the present look shows of each pair of groups."""
-        self._ties[: len(self), : len(self)] += ties[: len(self), : len(self)]
+    def relate(self, ties: Ties, share: float) -> None:
+        """Add a `share` of what the present look shows of each pair of groups."""
+        filed = np.s_[:, : len(self), : len(self)]
+        self._ties[filed] += share * np.array([ties.seams, ties.apart])[filed]
 
     def add(self, total: Floats, length: int, told: Counter[int]) -> int:
         """File a piece, and give the number of its group."""
@@ -60,7 +62,7 @@ class Memory:
         likeness = [briefest.directions @ group.directions / group.length for group in self._groups]
         likeness[freed] = -np.inf
         self._join(int(np.argmax(likeness)), briefest)
-        self._ties[freed] = self._ties[:, freed] = 0
+        self._ties[:, freed] = self._ties[:, :, freed] = 0
         return freed
 
     def _join(self, index: int, other: _Group) -> int:
@@ -74,7 +76,7 @@ class Memory:
         return index
 
     def people(
-        self, totals: Floats, lengths: Ints, told: list[Counter[int]], ties: Floats, margin: float
+        self, totals: Floats, lengths: Ints, told: list[Counter[int]], ties: Ties, margin: float
     ) -> tuple[Voices, list[int | None]]:
         """Everyone in the groups and in these unfiled pieces, and the label that each has had.
 
@@ -82,7 +84,8 @@ class Memory:
         """
         sums = np.array([*(group.total for group in self._groups), *totals], np.float32)
         sizes = np.array([*(group.length for group in self._groups), *lengths], np.float32)
-        ties[: len(self), : len(self)] = self._ties[: len(self), : len(self)]
+        filed = np.s_[: len(self), : len(self)]
+        ties.seams[filed], ties.apart[filed] = self._ties[:, *filed]
         person = people_among(
             [Voices(sums.copy(), sizes.copy(), self.noise, cohort("rows"))], ties, margin
         )

@@ -4,11 +4,12 @@ from collections import Counter
 
 import numpy as np
 
-from whowhen.clustering.likeness import margin_for, ties_of
+from whowhen.clustering.likeness import margin_for
 from whowhen.clustering.overlaps import speakers_of_rows
 from whowhen.clustering.pieces import LEAST_ROWS, cut_pieces
 from whowhen.clustering.redecoding import redecoded
 from whowhen.clustering.scraps import credible
+from whowhen.clustering.ties import ties_of
 from whowhen.clustering.voices import Voices, unit
 from whowhen.frames import Ints
 from whowhen.live.memory import Memory
@@ -79,7 +80,7 @@ class Tracker:
             entries[own] = number
         known = np.flatnonzero(entries >= 0)
         ties = ties_of(known, entries[known], len(memory) + len(places), evidence.windows)
-        memory.relate(ties * (due.stop - due.start) / WINDOW_ROWS)
+        memory.relate(ties, (due.stop - due.start) / WINDOW_ROWS)
         margin = margin_for(evidence, talk.alone)
         voices, labels = memory.people(
             pieces.voices.sums[pending], sizes[pending], told, ties, margin
