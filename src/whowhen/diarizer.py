@@ -19,7 +19,7 @@ from whowhen.job import Job
 from whowhen.options import Options, Progress, SpeakerCount, Speakers, checked_spans, part_of
 from whowhen.timeline import Diarization, Span
 from whowhen.transcript import Recogniser, Transcript, load_transcript, with_words
-from whowhen.workers import available_cores, one_blas_thread
+from whowhen.workers import available_cores, one_blas_thread, reuse_freed_memory
 
 _SHARE_BEFORE_WORDS = 0.1  # of the work, when words are recognised too
 
@@ -85,6 +85,7 @@ class Diarizer:
             voices=None if voices is None else Path(voices),
             transcribe=transcribe,
         )
+        reuse_freed_memory()
         self._front_end, own = split_settings(front_end.Settings, self.options.settings)
         self._recogniser = None if transcribe is None else Recogniser(transcribe, self.options)
         self.engine_name = engine or "neural"

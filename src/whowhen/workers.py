@@ -7,10 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_REUSED_BYTES = 1 << 24
 
 
 def available_cores() -> int:
@@ -23,6 +26,14 @@ def one_blas_thread() -> Iterator[None]:
     """BLAS's own threads would compete with ours, and make sums depend on their number."""
     with threadpool_limits(1, "blas"):
         yield
+
+
+def reuse_freed_memory() -> None:
+    """Else glibc returns each chunk's arrays to the system, and the next chunk faults them in.
+
+    Its threshold for that rises to the largest block freed so far: see mallopt(3).
+    """
+    np.empty(_REUSED_BYTES, np.uint8)
 
 
 def in_parallel(

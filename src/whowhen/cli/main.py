@@ -27,6 +27,8 @@ FAILED, WRONG_CALL, INTERRUPTED = 1, 2, 130  # the last is the shell's code for 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and give its exit code."""
+    # We never use OpenBLAS's threads, and they spin for a tenth of a second when it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with _messages() as log:
         try:
             command, bound, _ = _app().parse_args(arguments, print_error=False, exit_on_error=False)

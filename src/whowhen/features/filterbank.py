@@ -12,7 +12,7 @@ POVEY = (np.hanning(WINDOW_LENGTH) ** 0.85).astype(np.float32)
 HAMMING = np.hamming(WINDOW_LENGTH).astype(np.float32)
 _SIZE = 512
 _EMPHASIS = 0.97
-_FRAMES_AT_ONCE = 256  # keeps the intermediate arrays in the processor's cache
+_FRAMES_AT_ONCE = 540  # few enough for the cache, and so many that threads seldom wait for the GIL
 
 
 @cache

@@ -4,7 +4,7 @@ import numpy as np
 
 from whowhen.frames import Floats
 
-_STRETCH = 300  # rows that one lane of the computation is responsible for
+_STRETCH = 200  # rows that one lane of the computation is responsible for
 _LEAD = 75  # rows before and after them; three seconds away, evidence has no more say
 
 
