@@ -4,12 +4,14 @@ import shutil
 import numpy as np
 import pytest
 from media import RATE, decoded, wav
+from scipy import signal
 
 import whowhen
 from whowhen import Diarization, Turn
 from whowhen.models.cohort import cohort
 from whowhen.voices import Links
 from whowhen.voices.matching import matches
+from whowhen.voices.renditions import across_a_room
 
 HALF = 42  # seconds: people are enrolled from before this, and recognised after it
 VOICES = np.eye(8, cohort("rows").prints.shape[1] + cohort("excerpts").prints.shape[1])
@@ -121,7 +123,7 @@ def test_matching_is_one_to_one_and_declines_when_in_doubt():
         [0, 0.7, 0.7, 0, 0],
         [0, 0, 0, 0.3, 0.95],
     ]
-    assert matches(shares @ VOICES[:5], VOICES[:4]) == {1: 0}
+    assert matches(shares @ VOICES[:5], VOICES[:4, None]) == {1: 0}
 
 
 def recording(name, *people, network="a"):
@@ -163,3 +165,31 @@ def test_linking_an_archive_that_grows(cli, samples, reference, tmp_path):
     assert "voiceprint" not in json.dumps(
         json.loads((tmp_path / "out/a.json").read_text())["speakers"]
     )
+
+
+def called(samples):
+    band = signal.butter(6, [300, 3400], "bandpass", fs=RATE, output="sos")
+    return wav(signal.sosfilt(band, samples)[::2] / np.abs(samples).max() / 2, rate=RATE // 2)
+
+
+def test_people_enrolled_at_a_desk_are_named_on_the_telephone(samples, reference, library):
+    result = whowhen.diarize(called(samples[HALF * RATE :]), engine="fast", voices=library)
+    people = who_is_who(reference, result, HALF)
+    assert {label: person for label, person in people.items() if "_" not in label} == {
+        "john": "john",
+        "cori": "cori",
+    }
+
+
+def test_different_callers_are_not_linked_by_the_line_they_share(shared):
+    diarizer, links, labels = whowhen.Diarizer("fast"), Links(), []
+    for path in sorted((shared / "audio/kit/voices").iterdir())[::5]:
+        call = called(decoded(path)[0][0, : 20 * RATE])
+        labels += links.label(diarizer.diarize(call, speakers=1)).speakers
+    assert len(set(labels)) == len(labels) == 11
+
+
+def test_the_made_up_room_echoes_for_half_a_second():
+    click = np.eye(1, RATE, dtype=np.float32)[0]
+    energy = (across_a_room(click) ** 2).reshape(20, -1).sum(axis=1)
+    assert 10 * np.log10(energy[1] / energy[2]) == pytest.approx(6, abs=1.5)  # 60 dB in ten steps

@@ -67,7 +67,8 @@ def people_among(views: Sequence[Voices], ties: Ties, margin: float = 0.0) -> In
         )
         likeness = np.array([view.likeness(index) for view in views])
         total: Floats = weights @ (likeness + np.outer(_ALLOWANCES[: len(views)], allowance))
-        return total + _EXPECTED * expected - _APART * met
+        total += _EXPECTED * expected - _APART * met
+        return total
 
     def merge(kept: int, lost: int) -> None:
         for view in views:

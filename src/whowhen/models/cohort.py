@@ -13,6 +13,7 @@ from whowhen.frames import Floats
 from whowhen.models.runtime import WEIGHTS
 
 COHORT_FILE = WEIGHTS / "cohort.npz"
+TELEPHONE_FILE = WEIGHTS / "telephone.npy"  # for each network, the directions of telephone lines
 _NEIGHBOURS = 20
 _WEIGHT = 0.5  # of the commonness; chosen on simulated audio
 

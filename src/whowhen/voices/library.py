@@ -9,22 +9,26 @@ from pathlib import Path
 
 import numpy as np
 
+from whowhen import __version__
 from whowhen.audio.decode import open_audio
 from whowhen.audio.folders import files_below, is_media
 from whowhen.channels.mix import mono
 from whowhen.clustering.voices import summed, unit
 from whowhen.errors import InputError
 from whowhen.formats import write_atomically
-from whowhen.frames import Floats
+from whowhen.frames import RATE, Floats
 from whowhen.models.rows import ROW_RATE
 from whowhen.speech.evidence import Listener
+from whowhen.speech.excerpts import excerpts_of
 from whowhen.timeline import Diarization
 from whowhen.voices.hearing import SPEECH, voiceprint
 from whowhen.voices.matching import matches
+from whowhen.voices.renditions import across_a_room, on_the_telephone
 from whowhen.workers import in_parallel
 
 LEAST_SECONDS = 1.0  # of speech in a clip
 _CACHE = ".voiceprints.npz"
+_RENDERED_ROWS = 30 * ROW_RATE
 
 
 def same_name(name: str) -> str:
@@ -49,7 +53,8 @@ class Library:
             name = unicodedata.normalize("NFC", clip.parts[0] if clip.parent.name else clip.stem)
             owners.append(people.setdefault(same_name(name), (len(people), name.strip()))[0])
         self.names = [name for _, name in people.values()]
-        self._prints = unit(summed(prints, np.arange(len(clips)), np.array(owners)))
+        sums = summed(prints.reshape(len(clips), -1), np.arange(len(clips)), np.array(owners))
+        self._prints = unit(sums.reshape(-1, *prints.shape[1:]))
 
     def recognise(self, voiceprints: Floats) -> dict[int, str]:
         """The names of those rows of unit `voiceprints` that have one."""
@@ -74,7 +79,7 @@ class Library:
         known: dict[str, Floats] = {}
         unreadable = OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile
         with suppress(*unreadable), np.load(self._folder / _CACHE) as cache:
-            known = dict(zip(cache["keys"].tolist(), cache["prints"], strict=True))
+            known = dict(zip(cache["keys"].tolist(), cache["renditions"], strict=True))
         stale = known.keys() != set(keys)
         new = {key: clip for key, clip in zip(keys, clips, strict=True) if key not in known}
         if new:
@@ -83,7 +88,7 @@ class Library:
         prints = np.stack([known[key] for key in keys])
         if stale:
             content = io.BytesIO()
-            np.savez(content, keys=np.array(keys), prints=prints)
+            np.savez(content, keys=np.array(keys), renditions=prints)
             with suppress(InputError):  # a read-only library works too, only slower
                 write_atomically(self._folder / _CACHE, content.getvalue())
         return prints
@@ -94,11 +99,23 @@ class Library:
         except OSError as error:
             raise InputError(f"{self._folder / clip}: {error.strerror}") from None
         models = "".join(sha256[:12] for sha256 in self._listener.models.values())
-        return f"{models} {status.st_size} {status.st_mtime_ns} {clip.as_posix()}"
+        return f"{__version__} {models} {status.st_size} {status.st_mtime_ns} {clip.as_posix()}"
 
     def _hear(self, clip: Path) -> Floats:
-        evidence = self._listener(mono(open_audio(self._folder / clip)))
+        """Two voiceprints: as recorded and across a room together, and on the telephone."""
+        audio = mono(open_audio(self._folder / clip))
+        evidence = self._listener(audio)
         spoken = np.flatnonzero(evidence.speech > SPEECH)
         if len(spoken) < LEAST_SECONDS * ROW_RATE:
             raise InputError(f"{self._folder / clip}: a voice needs a second of speech or more")
-        return voiceprint(self._listener, evidence, spoken) * np.float32(len(spoken))
+        rows = np.arange(spoken[0], spoken[-1] + 1)
+        if len(rows) > _RENDERED_ROWS:
+            rows = spoken[:_RENDERED_ROWS]
+        [(_, samples)] = excerpts_of(audio, [rows])
+        heard = np.flatnonzero(evidence.speech[rows] > SPEECH)
+        distant, called = (
+            voiceprint(self._listener, self._listener(open_audio(sound, rate=RATE)), heard)
+            for sound in (across_a_room(samples), on_the_telephone(samples))
+        )
+        near = voiceprint(self._listener, evidence, spoken)
+        return unit(np.stack([near + distant, called])) * np.float32(len(spoken))

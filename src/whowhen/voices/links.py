@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from whowhen.clustering.voices import unit
 from whowhen.errors import InputError
 from whowhen.frames import Floats
 from whowhen.timeline import Diarization
 from whowhen.voices.matching import matches
 
 _VERSION = 1
+_MARGIN = 0.08  # beyond what a name needs: a wrong link spreads to all later recordings
 _ENOUGH_SECONDS = 60.0  # more of one recording says nothing new about a person
 
 
@@ -52,7 +52,7 @@ class Links:
         strangers = [label for label in seconds if label not in named]
         heard = [label for label in strangers if label in result.voiceprints]
         prints, known = np.array([result.voiceprints[label] for label in heard]), list(people)
-        pairs = matches(prints, unit(np.array(list(people.values()))))
+        pairs = matches(prints, np.array(list(people.values()))[:, None], _MARGIN)
         labels = {heard[row]: known[index] for row, index in pairs.items()}
         count = self._count
         for label in strangers:
