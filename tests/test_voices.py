@@ -169,7 +169,7 @@ def test_linking_an_archive_that_grows(cli, samples, reference, tmp_path):
 
 def called(samples):
     band = signal.butter(6, [300, 3400], "bandpass", fs=RATE, output="sos")
-    return wav(signal.sosfilt(band, samples)[::2] / np.abs(samples).max() / 2, rate=RATE // 2)
+    return wav(signal.sosfilt(band, samples) / np.abs(samples).max() / 2, rate=RATE // 2)
 
 
 def test_people_enrolled_at_a_desk_are_named_on_the_telephone(samples, reference, library):

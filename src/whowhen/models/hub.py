@@ -65,7 +65,7 @@ class HubModel:
         import huggingface_hub as hub
 
         try:
-            self._reach_hub()
+            reach_hub(self.repository, self.file, self.revision)
             logging.getLogger("whowhen").info(
                 "Downloading %s (%d MB, once) from %s", self.title, self.megabytes, self.repository
             )
@@ -81,21 +81,22 @@ class HubModel:
         except Exception as error:  # the hub's client lets its HTTP library's errors through
             raise ModelUnavailable(f"cannot download {self.title} ({cause_of(error)})") from error
 
-    def _reach_hub(self) -> None:
-        """Fail within seconds; the client retries for minutes, and name look-ups have no limit."""
-        import huggingface_hub as hub
 
-        answer: Future[object] = Future()
+def reach_hub(repository: str, file: str, revision: str | None = None) -> None:
+    """Fail within seconds; the client retries for minutes, and name look-ups have no limit."""
+    import huggingface_hub as hub
 
-        def ask() -> None:
-            try:
-                url = hub.hf_hub_url(self.repository, self.file, revision=self.revision)
-                answer.set_result(hub.get_hf_file_metadata(url, token=False))
-            except Exception as error:
-                answer.set_exception(error)
+    answer: Future[object] = Future()
 
-        threading.Thread(target=ask, daemon=True).start()
-        answer.result(_ANSWER_SECONDS)
+    def ask() -> None:
+        try:
+            url = hub.hf_hub_url(repository, file, revision=revision)
+            answer.set_result(hub.get_hf_file_metadata(url, token=False))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    answer.result(_ANSWER_SECONDS)
 
 
 def cause_of(error: Exception) -> str:

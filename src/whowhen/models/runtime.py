@@ -19,6 +19,7 @@ onnxruntime.disable_telemetry_events()
 
 WEIGHTS = Path(__file__).parent / "weights"
 _CPU = "CPUExecutionProvider"
+_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 _keeps_memory = ContextVar("keeps_memory", default=True)
 
 
@@ -64,6 +65,8 @@ class Network:
             options.add_external_initializers_from_files_in_memory(
                 [name], [content], [len(content)]
             )
+        if not weight_files:  # a graph may keep its weights in files beside it
+            options.add_session_config_entry(_WEIGHTS_FOLDER, os.fsencode(path.absolute().parent))
         self.path = path
         try:
             graph = path.read_bytes()

@@ -16,7 +16,7 @@ from whowhen.audio.stream import Audio, chunks
 from whowhen.channels.mix import mono, picked
 from whowhen.errors import ModelError, OptionError, needs_extra
 from whowhen.frames import HOP, RATE, Floats, mask_of, runs, to_frames
-from whowhen.models.hub import cause_of
+from whowhen.models.hub import cause_of, reach_hub
 from whowhen.options import Options, Progress
 from whowhen.timeline import Span, Turn, Word
 from whowhen.transcript.tokens import Token, as_words
@@ -131,6 +131,7 @@ def _batches(audio: Audio, turns: Sequence[Turn]) -> Iterator[_Batch]:
 
 def _folder(model: str, models: Path | None) -> str:
     from faster_whisper import available_models, download_model
+    from huggingface_hub.errors import HfHubHTTPError
 
     if Path(model).is_dir():
         return model
@@ -149,6 +150,8 @@ def _folder(model: str, models: Path | None) -> str:
             return str(cached)
     logging.getLogger("whowhen").info("Downloading the speech recognition model %s, once", model)
     try:
+        with suppress(HfHubHTTPError):  # any answer will do
+            reach_hub("Systran/faster-whisper-tiny", "config.json")
         return str(download_model(model, use_auth_token=False))
     except Exception as error:  # the hub's client lets its HTTP library's errors through
         raise ModelError(
