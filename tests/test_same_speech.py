@@ -58,3 +58,17 @@ def test_two_sides_of_a_call_overlap_in_every_engine(example, engine):
     result = diarizer.diarize(sides + 0.05 * sides[::-1], RATE, speakers=2)
     truth = whowhen.Diarization((whowhen.Turn(0, 14, "left"), whowhen.Turn(10, 24, "right")))
     assert whowhen.score(truth, result, collar=0.25).der < 0.15
+
+
+@pytest.mark.parametrize(
+    "storage",
+    [
+        {"container": "mp3", "codec": "libmp3lame", "codec_options": {"b": "24000"}},
+        {"container": "wav", "codec": "pcm_s16le", "rate": 11025},
+    ],
+)
+def test_missing_treble_does_not_make_voices_alike(shared, storage):
+    paths = sorted((shared / "audio/kit/voices").iterdir())[::9]
+    samples = np.concatenate([decoded(path)[0][0, : 12 * RATE] for path in paths])
+    result = whowhen.diarize(encode(samples, **storage), engine="fast")
+    assert len(result.speakers) == len(paths)

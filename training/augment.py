@@ -1,4 +1,4 @@
-"""Waveform augmentation: speed, rooms, microphones, noise, music, telephones and clipping.
+"""Waveform augmentation: speed, rooms, microphones, noise, music, telephones, clipping, low rates.
 
 Filters act on the spectrum of a whole crop, so a room's tail wraps round to the crop's start,
 where it stands in for the echo of earlier speech. The networks ignore level by construction.
@@ -9,10 +9,15 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.fft import irfft, rfft
 
+from benchmarks.compression import stored
 from training.corpus import Clip, crop, unit
+from whowhen.audio.decode import open_audio
+from whowhen.audio.resample import Resampler
 from whowhen.frames import RATE, Floats
 
 BANK_SIZE = 1500  # filters of each kind
+LOW_RATES = 8000, 11025, 12000
+MP3_FORMS = (8000, 8000), (8000, 16_000), (16_000, 16_000), (16_000, 24_000), (22_050, 32_000)
 
 
 class Augmenter:
@@ -96,11 +101,31 @@ class Augmenter:
         mixture = (voice + rfft(background)) * self.colours[rng.integers(BANK_SIZE)]
         start = rng.integers(len(self.hiss) - self.length)
         hiss = self.hiss[start : start + self.length] * np.float32(10 ** -rng.uniform(1.6, 4))
-        if rng.random() < 0.17:
+        if called := rng.random() < 0.17:
             mixture *= self.telephones[rng.integers(len(self.telephones))]
-            hiss = hiss * np.float32(0.1)
+            hiss = hiss * np.float32(rng.choice([0.1, 1]))
         samples = unit(irfft(mixture)) + hiss
         if rng.random() < 0.04:
             limit = rng.uniform(1, 3)
             samples = samples.clip(-limit, limit)
+        if called:
+            return self._stored_at(samples, 8000) if rng.random() < 0.6 else samples
+        if (choice := rng.random()) < 0.12:
+            return self._stored_at(samples, int(rng.choice(LOW_RATES)))
+        if choice < 0.22:
+            return self._as_mp3(samples, rng)
+        if choice < 0.32:  # as other codecs do at low bit rates
+            return irfft(rfft(samples) * (self.hertz < rng.uniform(3400, 7600)))
         return samples
+
+    def _as_mp3(self, samples: Floats, rng: np.random.Generator) -> Floats:
+        """At a bit rate so low that the spectrum has holes."""
+        rate, bits = MP3_FORMS[rng.integers(len(MP3_FORMS))]
+        mp3 = stored(samples[None], "mp3", "libmp3lame", rate, bits)
+        return np.resize(np.hstack(list(open_audio(mp3).blocks())), self.length)
+
+    def _stored_at(self, samples: Floats, rate: int) -> Floats:
+        """Through the product's resampler, which leaves a faint mirror image above the band."""
+        low = irfft(rfft(samples), self.length * rate // RATE)
+        resampler = Resampler(rate)
+        return np.resize(np.hstack([resampler.feed(low), resampler.flush()]), self.length)

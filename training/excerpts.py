@@ -34,7 +34,7 @@ class Classifier(nn.Module):
 
 
 def main() -> None:
-    args = arguments(__doc__, steps=7500)
+    args = arguments(__doc__, steps=9000)
     model = Classifier(load_clips(args.prepared), args.seed)
     fit(model, model.loss_at, steps=args.steps, checkpoint=args.checkpoint, seed=args.seed)
 

@@ -14,6 +14,7 @@ import av
 import numpy as np
 from scipy import ndimage
 
+from benchmarks.compression import stored
 from whowhen.frames import HOP, RATE, Floats, Mask
 
 CODED_SHARE = 0.15  # of speech clips, which are stored after a low-rate codec
@@ -26,18 +27,6 @@ def read(source: Path | io.BytesIO) -> Floats:
         return np.concatenate(
             [f.to_ndarray()[0] for raw in frames for f in resampler.resample(raw)]
         )
-
-
-def through_codec(samples: Floats, bit_rate: int) -> Floats:
-    coded = io.BytesIO()
-    with av.open(coded, "w", format="ogg") as container:
-        stream = container.add_stream("libopus", RATE, {"compression_level": "0"}, layout="mono")
-        stream.codec_context.bit_rate = bit_rate
-        frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
-        frame.sample_rate = RATE
-        container.mux([*stream.encode(frame), *stream.encode(None)])
-    coded.seek(0)
-    return read(coded)
 
 
 def speaking(samples: Floats) -> Mask:
@@ -64,9 +53,8 @@ def clip_of(path: Path, kind: str) -> Floats:
         mask = np.repeat(speaking(samples), HOP)
         samples = samples[: len(mask)][mask]
         if len(samples) > RATE and samples.any() and rng.random() < CODED_SHARE:
-            samples = through_codec(
-                samples / np.abs(samples).max() / 2, int(rng.integers(8e3, 2e4))
-            )
+            bits = int(rng.integers(8e3, 2e4))
+            samples = read(io.BytesIO(stored(samples[None], "ogg", "libopus", RATE, bits)))
     return samples
 
 

@@ -48,7 +48,7 @@ class Classifier(nn.Module):
 
 
 def main() -> None:
-    args = arguments(__doc__, steps=8500)
+    args = arguments(__doc__, steps=10_250)
     model = Classifier(load_clips(args.prepared), args.seed)
     fit(model, model.loss_at, steps=args.steps, checkpoint=args.checkpoint, seed=args.seed)
 

@@ -14,7 +14,7 @@ from whowhen.speech.evidence import Evidence
 
 # Of the row network, the excerpt network and another maker's: the likeness above which two long
 # clusters are one voice, and its weight. Constants were chosen mostly on simulated audio.
-_ONE_VOICE = (0.69, 0.655, 0.77)
+_ONE_VOICE = (0.685, 0.65, 0.77)
 _WEIGHTS = (1.0, 1.4, 12.0)
 _ALLOWANCES = (1.0, 1.0, 0.3)  # how much each needs of the terms below
 # The more someone says, the odder their oddest seconds are. So this is added for each factor e by
@@ -32,15 +32,13 @@ _APART, _EXPECTED = 0.35, 0.27
 # Half of each is reached after these seconds and this share of the briefer cluster's speech,
 # since even one voice is now and then told apart from itself.
 _MEETING_SECONDS, _MEETING_SHARE = 3.0, 0.04
-# In wideband sound, and on the telephone, where all voices are more alike. Without the
-# segmentation model, less else holds two similar people apart.
-_MARGINS, _MARGINS_UNAIDED = (0.0, 0.04), (0.015, 0.08)
+_UNAIDED = 0.02  # without the segmentation model, less holds two similar people apart
+_NARROW = -0.075  # the telephone band leaves less of a voice, so one person's clusters differ more
 
 
 def margin_for(evidence: Evidence, rows: Ints) -> float:
-    """How much more a merge needs in this recording than in most."""
-    wide, narrow = _MARGINS if evidence.windows else _MARGINS_UNAIDED
-    return narrow if is_narrow(evidence.bands, rows) else wide
+    """How much more of our networks' likeness a merge needs in this recording than in most."""
+    return _UNAIDED * (not evidence.windows) + _NARROW * is_narrow(evidence.bands, rows)
 
 
 def people_among(views: Sequence[Voices], ties: Ties, margin: float = 0.0) -> Ints:
@@ -76,5 +74,7 @@ def people_among(views: Sequence[Voices], ties: Ties, margin: float = 0.0) -> In
         ties.merge(kept, lost)
 
     shortness = np.log(max(_ENOUGH_SECONDS / seconds, 1))
-    least = weights @ _ONE_VOICE[: len(views)] + margin - _SHORT_CLIP * shortness
+    least = (
+        weights @ _ONE_VOICE[: len(views)] + margin * weights[:2].sum() - _SHORT_CLIP * shortness
+    )
     return agglomerate(len(lengths), scores, merge, above=least)

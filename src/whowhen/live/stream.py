@@ -1,5 +1,6 @@
 """A stream that is fed samples and returns turns."""
 
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from whowhen.workers import one_blas_thread
 
 _DELAYS = 0.5, 8.0  # seconds; the rest of the segmentation model's window is needed for the past
 _LOOKS_PER_DELAY = 4
+_WINDOWS_KEPT = 4  # the segmentation model's latest windows, whose mean errs less than the last
 
 
 class Stream:
@@ -60,6 +62,7 @@ class Stream:
         self._waiting: Floats = np.zeros(0, np.float32)
         self._samples: Floats = np.zeros(0, np.float32)  # of the latest window
         self._rows: list[NDArray[Any]] = []  # what the listener made of those samples
+        self._windows: deque[tuple[int, Floats]] = deque(maxlen=_WINDOWS_KEPT)  # with first rows
         self._heard = self._decided = 0  # rows
         self._channels = 0
         self._names = Names(diarizer.library, self._listener.excerpts)
@@ -111,7 +114,7 @@ class Stream:
             self._update_rows(len(samples) // ROW)
             if end <= start:
                 return []
-            evidence, due = self._evidence(), slice(start - first, end - first)
+            evidence, due = self._evidence(first), slice(start - first, end - first)
             layers = self._tracker.decide(evidence, first, due)
             turns = []
             for label in np.unique(layers[layers >= 0]).tolist():
@@ -130,10 +133,14 @@ class Stream:
             for old, part in zip(self._rows or [part[:0] for part in fresh], fresh, strict=True)
         ]
 
-    def _evidence(self) -> Evidence:
+    def _evidence(self, first: int) -> Evidence:
         windows = None
         if segmenter := self._listener.segmenter:
             window = np.pad(self._samples, (0, WINDOW - len(self._samples)))
-            windows = Windows(np.zeros(1, int), segmenter(window[None]))
+            if self._windows and not self._windows[-1][0]:
+                self._windows.pop()  # it may have been filled up with silence
+            self._windows.append((first, segmenter(window[None])[0]))
+            starts, classes = map(np.array, zip(*self._windows, strict=True))
+            windows = Windows(starts - first, classes)
         prints, speech, bands = self._rows
         return Evidence(len(self._samples) / RATE, prints, speech, bands, windows)
