@@ -15,7 +15,7 @@ from whowhen.speech.evidence import Evidence
 # Of the row network, the excerpt network and another maker's: the likeness above which two long
 # clusters are one voice, and its weight. Constants were chosen mostly on simulated audio.
 _ONE_VOICE = (0.685, 0.65, 0.77)
-_WEIGHTS = (1.0, 1.4, 12.0)
+_WEIGHTS = (1.0, 1.0, 10.0)
 _ALLOWANCES = (1.0, 1.0, 0.3)  # how much each needs of the terms below
 # The more someone says, the odder their oddest seconds are. So this is added for each factor e by
 # which the briefer cluster falls short of the longer one, up to ample speech.
@@ -33,7 +33,7 @@ _APART, _EXPECTED = 0.35, 0.27
 # since even one voice is now and then told apart from itself.
 _MEETING_SECONDS, _MEETING_SHARE = 3.0, 0.04
 _UNAIDED = 0.02  # without the segmentation model, less holds two similar people apart
-_NARROW = -0.075  # the telephone band leaves less of a voice, so one person's clusters differ more
+_NARROW = -0.045  # the telephone band leaves less of a voice, so one person's clusters differ more
 
 
 def margin_for(evidence: Evidence, rows: Ints) -> float:
