@@ -71,4 +71,6 @@ def test_missing_treble_does_not_make_voices_alike(shared, storage):
     paths = sorted((shared / "audio/kit/voices").iterdir())[::9]
     samples = np.concatenate([decoded(path)[0][0, : 12 * RATE] for path in paths])
     result = whowhen.diarize(encode(samples, **storage), engine="fast")
-    assert len(result.speakers) == len(paths)
+    turns = (whowhen.Turn(12 * n, 12 * n + 12, path.stem) for n, path in enumerate(paths))
+    score = whowhen.score(whowhen.Diarization(tuple(turns)), result)
+    assert score.confusion < 0.1 * score.scored  # one merged pair would be a sixth
