@@ -74,3 +74,4 @@ def test_missing_treble_does_not_make_voices_alike(shared, storage):
     turns = (whowhen.Turn(12 * n, 12 * n + 12, path.stem) for n, path in enumerate(paths))
     score = whowhen.score(whowhen.Diarization(tuple(turns)), result)
     assert score.confusion < 0.1 * score.scored  # one merged pair would be a sixth
+    assert len(result.speakers) >= len(paths)
